@@ -1,0 +1,66 @@
+//! The commit type that every patchsift reader produces and every model reads.
+//!
+//! Readers pass their files through [`Caps`], so one change gives one [`Commit`]
+//! whether it came from a repository, a patch or a corpus.
+
+pub mod advisory;
+mod caps;
+mod file;
+mod filter;
+mod hunk;
+mod role;
+pub mod tokens;
+
+use serde::{Deserialize, Serialize};
+
+pub use caps::Caps;
+pub use file::{Content, Excerpt, FileChange, LineCounts, Status};
+pub use filter::PathFilter;
+pub use hunk::{Hunk, Line, LineKind};
+pub use role::Role;
+
+/// One change with its message. All text is untrusted.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Commit {
+    /// The full hash, where the input gives one.
+    pub id: Option<String>,
+    /// The name of the patch file that held it, without its folder.
+    pub file_name: Option<String>,
+    pub message: String,
+    /// `Name <address>`.
+    pub author: Option<String>,
+    /// Seconds since the Unix epoch.
+    pub authored: Option<i64>,
+    /// Seconds since the Unix epoch.
+    pub committed: Option<i64>,
+    /// Code first, then by path.
+    pub files: Vec<FileChange>,
+    /// Changed files beyond the most that a commit lists.
+    pub unlisted_files: usize,
+    /// A shallow clone's boundary: without its parent the change is unknown.
+    pub parent_missing: bool,
+}
+
+impl Commit {
+    /// The first paragraph of the message on one line, as git defines a subject.
+    pub fn subject(&self) -> String {
+        let lines = self.message.trim_start().lines().map(str::trim);
+        let paragraph: Vec<&str> = lines.take_while(|line| !line.is_empty()).collect();
+        paragraph.join(" ")
+    }
+
+    /// Whether a cap left some of the change unread.
+    pub fn is_truncated(&self) -> bool {
+        self.unlisted_files > 0 || self.files.iter().any(|file| file.truncated)
+    }
+
+    /// Whether the repository lacks something that this commit needs.
+    pub fn is_incomplete(&self) -> bool {
+        self.parent_missing || self.files.iter().any(|f| f.content == Content::Missing)
+    }
+
+    /// The files that have this role.
+    pub fn files_of(&self, role: Role) -> impl Iterator<Item = &FileChange> {
+        self.files.iter().filter(move |file| file.role == role)
+    }
+}

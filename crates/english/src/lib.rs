@@ -1,0 +1,1 @@
+//! Tokenizes and dependency-parses commit messages.

@@ -1,0 +1,1 @@
+//! E-SPI: AST paths and a message dependency graph.

@@ -1,0 +1,1 @@
+//! The fast model: logistic regression over sparse features.

@@ -1,0 +1,1 @@
+//! What patchsift models share: the trait, bundles, corpora and metrics.

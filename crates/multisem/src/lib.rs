@@ -1,0 +1,1 @@
+//! MultiSEM: token, line and description embedding.

@@ -1,0 +1,1 @@
+//! The trainer and tensor helpers that the neural models share.

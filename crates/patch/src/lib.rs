@@ -1,0 +1,1 @@
+//! Reads commits from patch files, mail and logs.

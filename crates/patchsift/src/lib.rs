@@ -1,0 +1,1 @@
+//! Ranks the commits that are security fixes.

@@ -1,0 +1,1 @@
+//! Finds changed functions and samples their AST paths.
