@@ -1,1 +1,13 @@
-//! Tokenizes and dependency-parses commit messages.
+//! Turns a commit message into a dependency graph, as section 3.4.1 of the E-SPI paper does.
+//!
+//! The message is cleaned, cut into words, and parsed by a small embedded network that also finds
+//! its sentences. `docs/parser.md` describes the method.
+
+mod clean;
+mod graph;
+mod relation;
+mod tokenize;
+
+pub use clean::clean;
+pub use graph::{Edge, MessageGraph, Word};
+pub use relation::Relation;
