@@ -33,18 +33,15 @@ pub(crate) enum Cause {
     #[error("cannot be read ({0}); check that it exists and that you may read it")]
     Io(io::Error),
     #[error(
-        "a line is longer than {} MiB, so reading stopped; leave that file out of the patch",
-        limits::LINE_BYTES >> 20
-    )]
-    LongLine,
-    #[error(
         "a commit is larger than {} MiB, so reading stopped; split it or scan its repository",
         limits::COMMIT_BYTES >> 20
     )]
     GiantCommit,
     #[error(
-        "a MIME mail is larger than {} MiB; save the patch in it as a file",
-        limits::MAIL_BYTES >> 20
+        "the MIME mail exceeds {} MiB, {} parts or {} levels; save the patches in it as files",
+        limits::MAIL_BYTES >> 20,
+        limits::MAIL_PARTS,
+        limits::MAIL_DEPTH
     )]
     GiantMail,
     #[error("the mail's MIME encoding is damaged; save the mail again")]
@@ -62,11 +59,13 @@ pub(crate) enum Cause {
     LongHunk,
     #[error("the diff is cut off before its first hunk; get a whole copy of the patch")]
     NoHunk,
+    #[error("a diffstat has no diff after it; get a whole copy of the patch")]
+    OnlyDiffstat,
     #[error("the diff does not name its file; make the patch again")]
     NoPath,
-    #[error("lists `{0}`, which is not a file; restore it or comment it out")]
+    #[error("lists {0:?}, which is not a file; restore it or comment it out")]
     MissingEntry(String),
-    #[error("`{0}` leads outside the folder, so it was not read; name that file as an input")]
+    #[error("{0:?} leads outside the folder, so it was not read; name that file as an input")]
     Outside(String),
     #[error("is larger than {} MiB; it should list one patch a line", limits::SERIES_BYTES >> 20)]
     GiantSeries,
@@ -78,13 +77,30 @@ pub(crate) enum Cause {
 
 impl Cause {
     pub(crate) fn at_line(self, line: u64) -> Error {
-        Error { line: Some(line), ..self.into() }
+        Error::from(self).at_line(line)
     }
 }
 
 impl Error {
+    pub(crate) fn at_line(self, line: u64) -> Self {
+        Self { line: Some(line), ..self }
+    }
+
+    /// Whether the input holds a diff, though a broken one.
+    pub(crate) fn is_in_a_diff(&self) -> bool {
+        use Cause::{BadHunkHeader, CutHunk, LongHunk, NoHunk, NoPath};
+        matches!(self.cause, BadHunkHeader | CutHunk | LongHunk | NoHunk | NoPath)
+    }
+
     pub(crate) fn in_path(self, path: &Path) -> Self {
         Self { path: Some(path.into()), ..self }
+    }
+}
+
+/// Decoders send their own causes up through `Read`.
+impl From<io::Error> for Cause {
+    fn from(error: io::Error) -> Self {
+        error.downcast().unwrap_or_else(Self::Io)
     }
 }
 
