@@ -23,6 +23,8 @@ pub(crate) enum Cause {
     Binary,
     #[error("no diff found; give a patch, a mail that holds one, or the output of `git log -p`")]
     NoDiff,
+    #[error("its lines end in CR alone; convert them to LF")]
+    CarriageReturns,
     #[error("the gzip data is truncated or damaged ({0}); download it again")]
     Gzip(io::Error),
     #[error(

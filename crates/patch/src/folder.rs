@@ -80,7 +80,9 @@ fn list_series(folder: &Path, root: &Path) -> Result<Vec<Result<PathBuf, Error>>
             return Err(Cause::GiantSeries.into());
         }
         let line = lossy(line);
-        if let Some(name) = series_entry(&line) {
+        if line.contains('\r') {
+            return Err(Cause::CarriageReturns.into());
+        } else if let Some(name) = series_entry(&line) {
             found.push(resolve(folder, name, root).map_err(|cause| lines.error(cause)));
         }
         lines.advance();

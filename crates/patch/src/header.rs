@@ -57,11 +57,12 @@ impl Kind {
     }
 }
 
-/// Whether the input, which starts here, is `git log --oneline`.
+/// Whether the input, which starts here, is a log whose commits each open with their hash.
 pub fn starts_oneline_log(lines: &Lines) -> bool {
     let next = lines.peek(if lines.peek(1).is_empty() { 2 } else { 1 });
     starts_with_hash(lines.peek(0))
-        && (starts_with_hash(next)
+        && (full_hash(&lossy(lines.peek(0))).is_some()
+            || starts_with_hash(next)
             || starts_with_any(next, &["diff --git ", "diff --cc ", "Notes:"])
             || message::is_diffstat(&lossy(next)))
 }

@@ -15,14 +15,16 @@ type Sink<'a> = &'a mut dyn FnMut(Result<Commit, Error>);
 pub fn read(text: impl Read, file_name: Option<&str>, each: Sink) {
     let mut lines = Lines::new(text);
     lines.skip_blank();
-    let is_empty = lines.current().is_none();
     let first = lines.peek(0).trim_ascii().to_ascii_lowercase();
     // A page that shows a diff has escaped its `<` and `&`, so reading on would misread it.
     if starts_with_any(&first, &["<!doctype html", "<html", "<head", "<?xml"]) {
         return each(Err(Cause::Html.into()));
     } else if first.contains(&0) {
         return each(Err(Cause::Binary.into()));
+    } else if first.contains(&b'\r') && lines.ends_before(1) {
+        return each(Err(Cause::CarriageReturns.into()));
     }
+    let if_nothing = if lines.current().is_none() { Cause::Empty } else { Cause::NoDiff };
     let mut found = false;
     let mut sink = |result| {
         found = true;
@@ -30,7 +32,7 @@ pub fn read(text: impl Read, file_name: Option<&str>, each: Sink) {
     };
     Reader::new(lines, file_name, &mut sink, 0).run(Header::default());
     if !found {
-        each(Err(if is_empty { Cause::Empty } else { Cause::NoDiff }.into()));
+        each(Err(if_nothing.into()));
     }
 }
 
@@ -244,6 +246,9 @@ impl<'a> Reader<'a> {
                 && let Some(next) = self.kind_here()
                 && (next.is_mail() || !may_be_quoted || kind != Kind::GitMail)
             {
+                break;
+            } else if kind == Kind::Prose && self.lines.peek(0).starts_with(b"Description:") {
+                // The next of several joined DEP-3 patches.
                 break;
             }
             let step = match &mut result {

@@ -27,11 +27,10 @@ impl Name {
 
 /// The label follows a tab, or spaces if an editor has been at it.
 fn end_of_path(text: &[u8]) -> usize {
-    let is_label = |at: &usize| match &text[*at..] {
-        [b' ', b' ', ..] => true,
-        [b' ', b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, b' ', _, _, b':', ..] => true,
-        _ => false,
+    let is_date = |text: &[u8]| {
+        matches!(text, [b' ', _, _, _, _, b'-', _, _, b'-', _, _, b' ', _, _, b':', ..])
     };
+    let is_label = |at: &usize| text[*at..].starts_with(b"  ") || is_date(&text[*at..]);
     memchr::memchr(b'\t', text).or_else(|| (0..text.len()).find(is_label)).unwrap_or(text.len())
 }
 

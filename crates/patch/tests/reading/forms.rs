@@ -73,6 +73,12 @@ fn packagers_references_stay_in_the_message() {
 }
 
 #[test]
+fn joined_patches_stay_apart() {
+    assert_eq!(commits(form("09-dep3-quilt").repeat(2)), vec![only(form("09-dep3-quilt")); 2]);
+    assert_eq!(messages(format!("{HASH}\none\n\ntwo\n\n{DIFF}").repeat(2)), ["one\n\ntwo"; 2]);
+}
+
+#[test]
 fn a_message_may_be_in_comments() {
     let text =
         format!("#! /bin/sh\n# Description: fix\n#  it now\n#  .\n#  please\n# Author: A\n{DIFF}");
@@ -91,6 +97,7 @@ fn broken_forms_name_their_cause() {
         let error = error(form(&format!("broken/{name}")));
         assert!(error.contains(cause), "{name}: {error}");
     }
+    assert!(error(DIFF.replace('\n', "\r")).contains("CR alone"));
     assert!(error("Some prose.\n").contains("no diff found"));
     assert!(error(b"\xfd7zXZ\0\0").contains("binary data"));
 }
