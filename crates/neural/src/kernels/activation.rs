@@ -1,0 +1,68 @@
+//! Vectorised `tanh` and sigmoid: burn's call the scalar maths library for each value.
+
+use burn::tensor::Tensor;
+use burn::tensor::backend::Backend;
+
+use super::simd::{self, vectorised};
+use super::{Compute, Kernel, Matrix};
+
+pub fn tanh<B: Compute>(input: Tensor<B, 2>) -> Tensor<B, 2> {
+    B::apply(Activation::Tanh, [input])
+}
+
+pub fn sigmoid<B: Compute>(input: Tensor<B, 2>) -> Tensor<B, 2> {
+    B::apply(Activation::Sigmoid, [input])
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Activation {
+    Tanh,
+    Sigmoid,
+}
+
+impl Kernel<1> for Activation {
+    fn forward(&self, [input]: &[Matrix; 1]) -> Matrix {
+        match self {
+            Self::Tanh => combine(input, input, |x, _| simd::tanh(x)),
+            Self::Sigmoid => combine(input, input, |x, _| simd::sigmoid(x)),
+        }
+    }
+
+    fn backward(&self, _: &[Matrix; 1], output: &Matrix, gradient: &Matrix) -> [Matrix; 1] {
+        [match self {
+            Self::Tanh => combine(output, gradient, |y, gradient| gradient * (1.0 - y * y)),
+            Self::Sigmoid => combine(output, gradient, |y, gradient| gradient * y * (1.0 - y)),
+        }]
+    }
+
+    fn plain<B: Backend>(&self, [input]: [Tensor<B, 2>; 1]) -> Tensor<B, 2> {
+        match self {
+            Self::Tanh => input.tanh(),
+            Self::Sigmoid => burn::tensor::activation::sigmoid(input),
+        }
+    }
+}
+
+fn combine(left: &Matrix, right: &Matrix, function: impl Fn(f32, f32) -> f32) -> Matrix {
+    let mut values = left.values().to_vec();
+    vectorised(
+        #[inline(always)]
+        || {
+            for (value, right) in values.iter_mut().zip(right.values()) {
+                *value = function(*value, *right);
+            }
+        },
+    );
+    Matrix::new(values, left.width())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn activations_match_burn_and_finite_differences() {
+        super::super::check(Activation::Tanh, [[3, 7]]);
+        super::super::check(Activation::Sigmoid, [[3, 7]]);
+    }
+}

@@ -1,0 +1,202 @@
+//! Matrix products for the narrow matrices of small models.
+//!
+//! Nothing is packed or copied first, and each row of a result is summed in the same order
+//! whatever rows stand beside it.
+
+use burn::tensor::Tensor;
+use burn::tensor::backend::Backend;
+use pulp::{Simd, WithSimd};
+
+use super::simd::{add_scaled, vectorised};
+use super::{Compute, Kernel, Matrix};
+
+/// The terms summed at a time, so that their part of the right matrix stays in the first cache.
+const DEPTH_BLOCK: usize = 128;
+
+/// A left factor, read in place. Its rows may overlap, as the windows of a convolution do.
+#[derive(Clone, Copy)]
+pub struct Strided<'a> {
+    pub values: &'a [f32],
+    /// How far apart two rows start.
+    pub row_step: usize,
+    /// How far apart two values of a row lie.
+    pub column_step: usize,
+}
+
+impl Strided<'_> {
+    pub fn transposed(self) -> Self {
+        Self { row_step: self.column_step, column_step: self.row_step, ..self }
+    }
+}
+
+impl Matrix {
+    pub fn strided(&self) -> Strided<'_> {
+        Strided { values: self.values(), row_step: self.width(), column_step: 1 }
+    }
+
+    pub fn transposed(&self) -> Self {
+        let (values, height, width) = (self.values(), self.height(), self.width());
+        let mut turned = Vec::with_capacity(values.len());
+        for column in 0..width {
+            turned.extend((0..height).map(|row| values[row * width + column]));
+        }
+        Self::new(turned, height)
+    }
+
+    /// The sum of its rows.
+    pub fn total(&self) -> Self {
+        let mut total = vec![0.0; self.width()];
+        vectorised(
+            #[inline(always)]
+            || {
+                for row in self.rows() {
+                    add_scaled(&mut total, 1.0, row);
+                }
+            },
+        );
+        Self::new(total, self.width())
+    }
+}
+
+/// `input · weight + bias`.
+pub fn affine<B: Compute>(
+    input: Tensor<B, 2>,
+    weight: Tensor<B, 2>,
+    bias: Tensor<B, 2>,
+) -> Tensor<B, 2> {
+    B::apply(Affine, [input, weight, bias])
+}
+
+/// The first `height` rows of `left`, times `right`.
+pub fn multiply(height: usize, left: Strided, right: &Matrix) -> Matrix {
+    let mut product = vec![0.0; height * right.width()];
+    multiply_into(&mut product, left, right.values(), right.width());
+    Matrix::new(product, right.width())
+}
+
+/// Adds `left · right` to `sum`. The rows of `sum` and `right` are `width` long.
+pub fn multiply_into(sum: &mut [f32], left: Strided, right: &[f32], width: usize) {
+    for (block, right) in right.chunks(DEPTH_BLOCK * width).enumerate() {
+        let values = &left.values[block * DEPTH_BLOCK * left.column_step..];
+        vectorised(Product { sum, left: Strided { values, ..left }, right, width });
+    }
+}
+
+struct Product<'a> {
+    sum: &'a mut [f32],
+    left: Strided<'a>,
+    right: &'a [f32],
+    width: usize,
+}
+
+impl WithSimd for Product<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(mut self, simd: S) {
+        // A tile's sums must fit in the registers, beside one row of the right matrix.
+        let mut column = 0;
+        if S::REGISTER_COUNT >= 32 {
+            column = self.columns::<S, 4, 4>(simd, column);
+            column = self.columns::<S, 8, 2>(simd, column);
+        } else {
+            column = self.columns::<S, 6, 2>(simd, column);
+        }
+        column = self.columns::<S, 8, 1>(simd, column);
+        self.columns::<_, 8, 1>(pulp::Scalar, column);
+    }
+}
+
+impl Product<'_> {
+    /// Fills as many whole tiles as fit from `column` on, and returns the first column left.
+    #[inline(always)]
+    fn columns<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &mut self,
+        simd: S,
+        mut column: usize,
+    ) -> usize {
+        let (height, span) = (self.sum.len() / self.width, VECTORS * S::F32_LANES);
+        while column + span <= self.width {
+            for tile in 0..height / ROWS {
+                self.tile::<S, ROWS, VECTORS>(simd, tile * ROWS, column);
+            }
+            for row in height - height % ROWS..height {
+                self.tile::<S, 1, VECTORS>(simd, row, column);
+            }
+            column += span;
+        }
+        column
+    }
+
+    #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "fixed indices keep the sums in registers")]
+    fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &mut self,
+        simd: S,
+        first_row: usize,
+        column: usize,
+    ) {
+        let Strided { values, row_step, column_step } = self.left;
+        let (width, span) = (self.width, VECTORS * S::F32_LANES);
+        let depth = self.right.len() / width;
+        // Rows of one length need one bounds check between them.
+        let mut left = [&values[..0]; ROWS];
+        for row in 0..ROWS {
+            left[row] = &values[(first_row + row) * row_step..][..(depth - 1) * column_step + 1];
+        }
+        let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
+        for (term, right) in self.right.chunks_exact(width).enumerate() {
+            let right = S::as_simd_f32s(&right[column..][..span]).0;
+            for row in 0..ROWS {
+                let factor = simd.splat_f32s(left[row][term * column_step]);
+                for at in 0..VECTORS {
+                    sums[row][at] = simd.mul_add_e_f32s(factor, right[at], sums[row][at]);
+                }
+            }
+        }
+        for row in 0..ROWS {
+            let start = (first_row + row) * width + column;
+            let sum = S::as_mut_simd_f32s(&mut self.sum[start..][..span]).0;
+            for at in 0..VECTORS {
+                sum[at] = simd.add_f32s(sum[at], sums[row][at]);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Affine;
+
+impl Kernel<3> for Affine {
+    fn forward(&self, [input, weight, bias]: &[Matrix; 3]) -> Matrix {
+        assert_eq!((input.width(), weight.width()), (weight.height(), bias.width()));
+        let mut output = bias.values().repeat(input.height());
+        multiply_into(&mut output, input.strided(), weight.values(), weight.width());
+        Matrix::new(output, weight.width())
+    }
+
+    fn backward(&self, inputs: &[Matrix; 3], _: &Matrix, gradient: &Matrix) -> [Matrix; 3] {
+        let [input, weight, _] = inputs;
+        [
+            multiply(input.height(), gradient.strided(), &weight.transposed()),
+            multiply(input.width(), input.strided().transposed(), gradient),
+            gradient.total(),
+        ]
+    }
+
+    fn plain<B: Backend>(&self, [input, weight, bias]: [Tensor<B, 2>; 3]) -> Tensor<B, 2> {
+        input.matmul(weight) + bias
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_tile_shape_matches_burn_and_finite_differences() {
+        for [height, depth, width] in [[1, 1, 1], [9, 3, 115], [3, 131, 2], [131, 2, 17]] {
+            super::super::check(Affine, [[height, depth], [depth, width], [1, width]]);
+        }
+    }
+}
