@@ -1,5 +1,6 @@
 //! A changed function: its text, its tree and its terminals.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use crate::Language;
@@ -32,7 +33,7 @@ pub struct Function {
 }
 
 /// A leaf of the tree: a name, literal, comment, keyword or operator.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Terminal {
     pub line: u32,
     pub(crate) bytes: Range<u16>,
@@ -44,6 +45,13 @@ pub struct Terminal {
 pub(crate) struct Node {
     pub kind: u16,
     pub parent: u16,
+}
+
+/// The tree follows from the rest.
+impl Hash for Function {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.language.name, self.side, &self.source, &self.changed).hash(state);
+    }
 }
 
 impl Function {

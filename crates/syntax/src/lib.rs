@@ -26,7 +26,7 @@ const MAX_FUNCTIONS: usize = 32;
 const MAX_BYTES: usize = 16 * 1024;
 
 /// The changed functions of one commit.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Changes {
     pub functions: Vec<Function>,
 }
