@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 #[derive(Clone, Debug, clap::Args)]
-#[command(next_help_heading = "Neural models")]
 pub struct TrainerOptions {
     /// The most passes over the training commits
     #[arg(long, value_name = "N", default_value_t = Self::default().epochs)]
