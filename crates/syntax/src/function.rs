@@ -19,7 +19,7 @@ pub struct Function {
     pub file: String,
     pub language: &'static Language,
     pub side: Side,
-    /// From the tree, or else from a bare hunk's heading.
+    /// From the tree. For a part of a function, its first line or the hunk's heading.
     pub name: Option<String>,
     /// Counted from 1, in the file on this side.
     pub first_line: u32,

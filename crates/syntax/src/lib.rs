@@ -23,7 +23,7 @@ const MAX_FILES: usize = 8;
 /// Before and after count as two.
 const MAX_FUNCTIONS: usize = 32;
 /// No further region is parsed once a commit has used this much source.
-const MAX_BYTES: usize = 16 * 1024;
+const MAX_BYTES: usize = 20 * 1024;
 
 /// The changed functions of one commit.
 #[derive(Clone, Debug, Default, Hash)]

@@ -7,7 +7,9 @@ use crate::source::{Source, SourceLine};
 
 /// A longer function gives way to its largest block around the change that fits.
 const MAX_LINES: usize = 200;
-const MAX_BYTES: usize = 6 * 1024;
+const MAX_BYTES: usize = 8 * 1024;
+/// Such a block keeps the whole statements within this many lines of it, as context.
+const NEIGHBOUR_LINES: usize = 20;
 
 #[rustfmt::skip]
 const MODIFIERS: &[&str] = &[
@@ -32,6 +34,7 @@ pub(crate) struct Region<'a> {
     pub lines: &'a [SourceLine<'a>],
     /// The lines seem to be members of a class.
     pub in_class: bool,
+    /// Names the function, where the lines are only a part of it.
     pub heading: Option<&'a str>,
 }
 
@@ -52,13 +55,13 @@ pub(crate) fn changed<'a>(source: &'a Source<'a>) -> impl Iterator<Item = Region
     std::iter::from_fn(move || {
         let change = next_change(done)?;
         let mut block = match source.bare_heading {
-            Some(_) => Block { lines: 0..lines.len(), in_class: false },
+            Some(_) => Block { heading: source.bare_heading, ..Block::of(0..lines.len()) },
             None => layout.around(change),
         };
         block.lines.start = block.lines.start.max(done);
         if !layout.fits(&block.lines) {
-            block =
-                Block { lines: layout.window(change.saturating_sub(3).max(done)), in_class: false };
+            block.lines = layout.window(change.saturating_sub(3).max(done));
+            block.in_class = false;
         }
         // Changed neighbours, such as a run of new constants, are one piece of code.
         while let Some(next) =
@@ -75,7 +78,7 @@ pub(crate) fn changed<'a>(source: &'a Source<'a>) -> impl Iterator<Item = Region
             first_line: source.first_line.saturating_add(block.lines.start as u32),
             lines: &lines[block.lines],
             in_class: block.in_class,
-            heading: source.bare_heading,
+            heading: block.heading,
         })
     })
 }
@@ -124,9 +127,16 @@ impl Shape {
     }
 }
 
-struct Block {
+struct Block<'a> {
     lines: Range<usize>,
     in_class: bool,
+    heading: Option<&'a str>,
+}
+
+impl Block<'_> {
+    fn of(lines: Range<usize>) -> Self {
+        Self { lines, in_class: false, heading: None }
+    }
 }
 
 struct Layout<'a> {
@@ -134,18 +144,18 @@ struct Layout<'a> {
     shapes: Vec<Shape>,
 }
 
-impl Layout<'_> {
+impl<'a> Layout<'a> {
     /// The outermost block that holds the line, fits, and is not a class or the like.
-    fn around(&self, line: usize) -> Block {
+    fn around(&self, line: usize) -> Block<'a> {
         let is_firm = |at: &usize| self.shapes[*at] != Shape::Loose;
         let nearby = line.saturating_sub(MAX_LINES)..self.lines.len().min(line + MAX_LINES);
         let anchor = (line..nearby.end).find(is_firm);
         let gap_start = (nearby.start..line).rfind(is_firm).map_or(nearby.start, |at| at + 1);
-        let gap_end = anchor.unwrap_or(nearby.end).max(line + 1);
-        let mut best = Block { lines: gap_start..gap_end, in_class: false };
+        let mut best = Block::of(gap_start..anchor.unwrap_or(nearby.end).max(line + 1));
         let Some(anchor) = anchor else { return best };
 
         let mut within = self.shapes[anchor].indent().unwrap_or_default() + 1;
+        let (mut best_indent, mut is_in_container, mut is_cut) = (None, false, false);
         for at in (nearby.start..=anchor).rev() {
             let Shape::Opens(indent) = self.shapes[at] else { continue };
             if indent >= within {
@@ -154,17 +164,43 @@ impl Layout<'_> {
             within = indent;
             let keyword = keyword(self.lines[at].text);
             if CONTAINERS.contains(&keyword) && at < line {
+                is_in_container = true;
                 break;
             }
             let lines = self.lead_in(at, indent)..self.end(at, indent);
             if lines.contains(&line) && self.fits(&lines) {
-                best = Block { lines, in_class: indent > 0 && !STATEMENTS.contains(&keyword) };
+                best = Block {
+                    in_class: indent > 0 && !STATEMENTS.contains(&keyword),
+                    ..Block::of(lines)
+                };
+                best_indent = Some(indent);
             } else if at < line {
-                best.in_class = false;
-                break;
+                (is_cut, best.in_class) = (true, false);
+                best.heading = (!STATEMENTS.contains(&keyword)).then(|| self.lines[at].text.trim());
             }
         }
+        // The function is too long, or it starts above the excerpt.
+        let is_part = is_cut || within > 0 && !is_in_container && !self.may_declare(&best.lines);
+        if let Some(indent) = best_indent.filter(|_| is_part) {
+            best.lines = self.with_neighbours(best.lines, indent);
+        }
         best
+    }
+
+    /// Whether the block may be a method whose class starts above the excerpt.
+    fn may_declare(&self, block: &Range<usize>) -> bool {
+        block.len() > 2 && !STATEMENTS.contains(&keyword(self.lines[block.start].text))
+    }
+
+    fn with_neighbours(&self, block: Range<usize>, indent: usize) -> Range<usize> {
+        let is_inside = |at: &usize| self.shapes[*at].indent().is_none_or(|other| other >= indent);
+        let opens = |at: &usize| self.shapes[*at] == Shape::Opens(indent);
+        let above = (0..block.start).rev().take(NEIGHBOUR_LINES).take_while(is_inside);
+        let below = (block.end..self.lines.len()).take(NEIGHBOUR_LINES).take_while(is_inside);
+        let ends = below.filter(opens).map(|at| self.end(at, indent));
+        let wider = above.filter(opens).last().unwrap_or(block.start)
+            ..ends.filter(|end| *end <= block.end + NEIGHBOUR_LINES).last().unwrap_or(block.end);
+        if self.fits(&wider) { wider } else { block }
     }
 
     /// Takes in a return type or an annotation on the line above a signature.

@@ -125,6 +125,18 @@ fn code_outside_functions_broken_code_and_bare_hunks_give_paths() {
 }
 
 #[test]
+fn a_long_function_keeps_the_statements_near_the_change() {
+    let filler = "  n++;\n".repeat(140);
+    let changes =
+        Changes::of(&commit("a.c", &format!("int f(int n)\n{{\n{filler}+  g(n);\n{filler}}}")));
+    let [part] = changes.functions.as_slice() else { panic!("{changes:?}") };
+    assert_eq!(
+        (part.name.as_deref(), part.first_line, part.source.lines().count()),
+        (Some("int f(int n)"), 123, 41)
+    );
+}
+
+#[test]
 fn other_languages_and_tests_give_nothing() {
     for path in ["a.zig", "README.md", "tests/a.c"] {
         assert!(Changes::of(&commit(path, GUARD)).functions.is_empty());
@@ -153,7 +165,7 @@ fn deep_and_huge_code_is_bounded() {
         let changes = Changes::of(&commit("a.c", &marked));
         assert!(
             changes.functions.iter().map(|function| function.source.len()).sum::<usize>()
-                < 24 * 1024
+                < 30 * 1024
         );
         let paths = changes.paths(Sampling::new(500, 1.0), 0);
         assert!((250..=500).contains(&paths.len()));
