@@ -7,7 +7,7 @@ use burn::tensor::Tensor;
 use burn::tensor::backend::Backend;
 use pulp::{Simd, WithSimd};
 
-use super::simd::{add_scaled, vectorised};
+use super::simd::{add_scaled, vectorised, with_vectors};
 use super::{Compute, Kernel, Matrix};
 
 /// The terms summed at a time, so that their part of the right matrix stays in the first cache.
@@ -78,7 +78,7 @@ pub fn multiply(height: usize, left: Strided, right: &Matrix) -> Matrix {
 pub fn multiply_into(sum: &mut [f32], left: Strided, right: &[f32], width: usize) {
     for (block, right) in right.chunks(DEPTH_BLOCK * width).enumerate() {
         let values = &left.values[block * DEPTH_BLOCK * left.column_step..];
-        vectorised(Product { sum, left: Strided { values, ..left }, right, width });
+        with_vectors(Product { sum, left: Strided { values, ..left }, right, width });
     }
 }
 

@@ -6,7 +6,14 @@ use pulp::WithSimd;
 ///
 /// Only inlined code gains: mark a closure `#[inline(always)]`, and write plain loops in it.
 #[inline]
-pub fn vectorised<W: WithSimd>(work: W) -> W::Output {
+pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    // This bound makes the closure `FnOnce` itself. Any other is called through a shim that
+    // is not inlined.
+    with_vectors(work)
+}
+
+#[inline]
+pub(super) fn with_vectors<W: WithSimd>(work: W) -> W::Output {
     // pulp's own choice leaves AVX2 out under the features that burn selects.
     #[cfg(target_arch = "x86_64")]
     if let (None, Some(avx2)) = (pulp::x86::V4::try_new(), pulp::x86::V3::try_new()) {
