@@ -8,7 +8,6 @@ const MAX_PATHS: usize = 5000;
 const MAX_HOPS: usize = 16;
 
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
-#[command(next_help_heading = "E-SPI")]
 #[group(id = "espi")]
 #[serde(deny_unknown_fields)]
 pub struct Options {
