@@ -37,8 +37,8 @@ pub struct Commit {
     pub files: Vec<FileChange>,
     /// Changed files beyond the most that a commit lists.
     pub unlisted_files: usize,
-    /// A shallow clone's boundary: without its parent the change is unknown.
-    pub parent_missing: bool,
+    /// The clone lacks the parent or a tree, as shallow and treeless clones do.
+    pub files_unknown: bool,
 }
 
 impl Commit {
@@ -56,7 +56,7 @@ impl Commit {
 
     /// Whether the repository lacks something that this commit needs.
     pub fn is_incomplete(&self) -> bool {
-        self.parent_missing || self.files.iter().any(|f| f.content == Content::Missing)
+        self.files_unknown || self.files.iter().any(|f| f.content == Content::Missing)
     }
 
     /// The files that have this role.

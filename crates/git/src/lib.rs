@@ -1,1 +1,21 @@
 //! Reads commits from git repositories.
+//!
+//! Only objects and references are read. No hook, filter, diff driver or lazy fetch runs.
+
+mod error;
+mod excerpts;
+mod lines;
+mod objects;
+mod range;
+mod reader;
+mod reftable;
+pub mod remote;
+mod renames;
+mod repository;
+mod trees;
+
+pub use error::Error;
+pub use gix::ObjectId;
+pub use range::{History, Selection};
+pub use reader::{ReadOptions, Reader};
+pub use repository::Repository;

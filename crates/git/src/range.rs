@@ -1,0 +1,168 @@
+//! Turns revisions and dates into a list of commits.
+
+use std::ops::RangeInclusive;
+
+use gix::ObjectId;
+use gix::revision::plumbing::Spec;
+use gix::revision::walk::Sorting;
+
+use crate::{Error, reftable};
+
+#[derive(Clone, Debug)]
+pub struct Selection {
+    /// As for `git rev-list`, separated by white space. Empty means `HEAD`.
+    pub revisions: String,
+    /// Committer dates, in seconds since the Unix epoch.
+    pub committed: RangeInclusive<i64>,
+}
+
+#[derive(Debug, Default)]
+pub struct History {
+    /// Without merges, newest first.
+    pub commits: Vec<ObjectId>,
+    pub merges: usize,
+    pub outside_dates: usize,
+}
+
+/// Commits whose ancestors are included, and commits whose ancestors are not.
+#[derive(Default)]
+struct Ends {
+    tips: Vec<ObjectId>,
+    hidden: Vec<ObjectId>,
+}
+
+pub(crate) fn history(repo: &gix::Repository, selection: &Selection) -> Result<History, Error> {
+    let mut words: Vec<&str> = selection.revisions.split_whitespace().collect();
+    let first_parent = words.extract_if(.., |word| *word == "--first-parent").count() > 0;
+    let ends = if words.is_empty() {
+        ends_of(repo, "HEAD").map_err(|_| Error::NoCommits)?
+    } else {
+        ends_of_all(repo, &words)?
+    };
+    let mut walk = repo
+        .rev_walk(ends.tips)
+        .with_hidden(ends.hidden)
+        .sorting(Sorting::ByCommitTime(Default::default()));
+    if first_parent {
+        walk = walk.first_parent_only();
+    }
+
+    let mut history = History::default();
+    for info in walk.all().map_err(Error::damaged)? {
+        let mut info = info.map_err(Error::damaged)?;
+        if first_parent {
+            // This walk reports neither the date nor the other parents.
+            let commit = info.object().map_err(Error::damaged)?;
+            info.commit_time = Some(commit.time().map_or(0, |time| time.seconds));
+            info.parent_ids = commit.parent_ids().map(gix::Id::detach).collect();
+        }
+        if !selection.committed.contains(&info.commit_time()) {
+            history.outside_dates += 1;
+        } else if info.parent_ids.len() > 1 {
+            history.merges += 1;
+        } else {
+            history.commits.push(info.id);
+        }
+    }
+    if history.commits.len() + history.merges + history.outside_dates == 0 {
+        words.iter().try_for_each(|word| refuse_reversed(repo, word))?;
+    }
+    Ok(history)
+}
+
+pub(crate) fn single(repo: &gix::Repository, revision: &str) -> Result<ObjectId, Error> {
+    match ends_of(repo, revision)? {
+        Ends { tips, hidden } if tips.len() == 1 && hidden.is_empty() => Ok(tips[0]),
+        _ => Err(Error::NotACommit(revision.into())),
+    }
+}
+
+fn ends_of_all(repo: &gix::Repository, words: &[&str]) -> Result<Ends, Error> {
+    let (mut all, mut negated) = (Ends::default(), false);
+    for word in words {
+        if *word == "--not" {
+            negated = !negated;
+            continue;
+        }
+        let Ends { tips, hidden } = ends_of(repo, word)?;
+        let (tips, hidden) = if negated { (hidden, tips) } else { (tips, hidden) };
+        all.tips.extend(tips);
+        all.hidden.extend(hidden);
+    }
+    Ok(all)
+}
+
+fn ends_of(repo: &gix::Repository, word: &str) -> Result<Ends, Error> {
+    let prefix = match word {
+        "--all" => Some("refs/"),
+        "--branches" => Some("refs/heads/"),
+        "--tags" => Some("refs/tags/"),
+        "--remotes" => Some("refs/remotes/"),
+        _ if word.starts_with('-') => return Err(Error::UnsupportedOption(word.into())),
+        _ => None,
+    };
+    let specs = if reftable::is_used_by(repo) {
+        reftable::parse(repo, word)?
+    } else if let Some(prefix) = prefix {
+        references(repo, prefix)?
+    } else {
+        vec![repo.rev_parse(word).map_err(|_| Error::UnknownRevision(word.into()))?.detach()]
+    };
+    let mut ends = Ends::default();
+    for spec in specs {
+        // Among all references some name trees or blobs, which git passes over too.
+        if ends.add(repo, spec).is_none() && prefix.is_none() {
+            return Err(Error::NotACommit(word.into()));
+        }
+    }
+    Ok(ends)
+}
+
+fn references(repo: &gix::Repository, prefix: &str) -> Result<Vec<Spec>, Error> {
+    let store = repo.references().map_err(Error::damaged)?;
+    let mut ids: Vec<gix::Id> = repo.head_id().into_iter().filter(|_| prefix == "refs/").collect();
+    for reference in store.prefixed(prefix).map_err(Error::damaged)? {
+        ids.extend(reference.map_err(|error| Error::Damaged(error.to_string()))?.try_id());
+    }
+    Ok(ids.into_iter().map(|id| Spec::Include(id.detach())).collect())
+}
+
+impl Ends {
+    /// `None` if `spec` names something other than commits.
+    fn add(&mut self, repo: &gix::Repository, spec: Spec) -> Option<()> {
+        let commit = |id| repo.find_object(id).ok()?.peel_to_commit().ok();
+        let parents = |id| Some(commit(id)?.parent_ids().map(gix::Id::detach).collect::<Vec<_>>());
+        match spec {
+            Spec::Include(id) => self.tips.push(commit(id)?.id),
+            Spec::Exclude(id) => self.hidden.push(commit(id)?.id),
+            Spec::Range { from, to } => {
+                self.hidden.push(commit(from)?.id);
+                self.tips.push(commit(to)?.id);
+            }
+            Spec::Merge { theirs, ours } => {
+                let (theirs, ours) = (commit(theirs)?.id, commit(ours)?.id);
+                let bases = repo.merge_bases_many(theirs, &[ours]).ok()?;
+                self.hidden.extend(bases.into_iter().map(gix::Id::detach));
+                self.tips.extend([theirs, ours]);
+            }
+            Spec::IncludeOnlyParents(id) => self.tips.extend(parents(id)?),
+            Spec::ExcludeParents(id) => {
+                self.tips.push(commit(id)?.id);
+                self.hidden.extend(parents(id)?);
+            }
+        }
+        Some(())
+    }
+}
+
+fn refuse_reversed(repo: &gix::Repository, word: &str) -> Result<(), Error> {
+    if let Some((from, to)) = word.split_once("..")
+        && let Ends { tips, hidden } = ends_of(repo, word)?
+        && let ([tip], [base]) = (&tips[..], &hidden[..])
+        && tip != base
+        && repo.is_ancestor(*tip, *base).unwrap_or(false)
+    {
+        return Err(Error::ReversedRange { given: word.into(), meant: format!("{to}..{from}") });
+    }
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! Opens a repository and shares the reading of its commits among threads.
+
+use std::path::Path;
+use std::sync::Mutex;
+
+use gix::ObjectId;
+use patchsift_commit::Commit;
+use rayon::prelude::*;
+
+use crate::error::root_cause;
+use crate::{Error, History, ReadOptions, Reader, Selection, range};
+
+/// Neighbouring commits share blobs, so a thread takes a run of them.
+const RUN_LENGTH: usize = 32;
+/// Stops a crafted object from exhausting memory while it is inflated.
+const ALLOCATION_LIMIT: &str = "gitoxide.objects.allocLimit=128m";
+
+pub struct Repository {
+    shared: gix::ThreadSafeRepository,
+    /// The path that was opened, from the work tree's root: empty, or ending with `/`.
+    subfolder: String,
+}
+
+impl Repository {
+    /// Whether `folder` is meant to be a repository itself, even a broken one.
+    pub fn is_at(folder: &Path) -> bool {
+        folder.join(".git").exists()
+            || folder.join("objects").is_dir() && folder.join("HEAD").exists()
+    }
+
+    /// Opens the repository that is at `path` or holds it.
+    pub fn discover(path: &Path) -> Result<Self, Error> {
+        let path = path.canonicalize().map_err(|error| Error::Open(error.to_string()))?;
+        // A search upwards would pass a broken repository by, and scan the one around it.
+        let root =
+            path.ancestors().find(|folder| Self::is_at(folder)).ok_or(Error::NotARepository)?;
+        let shared = gix::ThreadSafeRepository::open_opts(root, options())
+            .map_err(|error| Error::Open(root_cause(&error)))?;
+        let subfolder = path.strip_prefix(root).unwrap_or(Path::new(""));
+        let subfolder = subfolder.iter().map(|part| format!("{}/", part.display())).collect();
+        Ok(Self { shared, subfolder })
+    }
+
+    /// The selected commits, newest first.
+    pub fn history(&self, selection: &Selection) -> Result<History, Error> {
+        range::history(&self.shared.to_thread_local(), selection)
+    }
+
+    /// The commit that a revision such as a hash or a tag names.
+    pub fn resolve(&self, revision: &str) -> Result<ObjectId, Error> {
+        range::single(&self.shared.to_thread_local(), revision)
+    }
+
+    /// A reader for one thread.
+    pub fn reader<'a>(&self, options: ReadOptions<'a>) -> Reader<'a> {
+        Reader::new(self.shared.to_thread_local(), self.subfolder.clone(), options)
+    }
+
+    /// Reads `commits` in parallel, passing each to `each` with its position and then dropping it.
+    /// `None` is a commit that the path filter rejects.
+    pub fn read_each(
+        &self,
+        commits: &[ObjectId],
+        options: ReadOptions,
+        each: impl Fn(usize, Result<Option<Commit>, Error>) + Sync,
+    ) {
+        let idle = Mutex::new(Vec::new());
+        let idle = || idle.lock().expect("no thread panics with the lock");
+        commits.par_chunks(RUN_LENGTH).with_max_len(1).enumerate().for_each(|(run, ids)| {
+            let kept = idle().pop();
+            let mut reader = kept.unwrap_or_else(|| self.reader(options));
+            for (offset, id) in ids.iter().enumerate() {
+                each(run * RUN_LENGTH + offset, reader.read(*id));
+            }
+            idle().push(reader);
+        });
+    }
+}
+
+/// Isolated, so that neither the user's configuration nor the environment changes a result.
+fn options() -> gix::open::Options {
+    gix::open::Options::isolated().config_overrides([ALLOCATION_LIMIT])
+}
