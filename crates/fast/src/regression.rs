@@ -1,0 +1,107 @@
+//! L2-regularised logistic regression, by coordinate ascent on its dual.
+
+use patchsift_model::{Progress, sigmoid};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::SliceRandom;
+
+use crate::vocabulary::Vector;
+
+const MAX_PASSES: usize = 60;
+/// The largest change of any example's logit in a pass at which the fit is done.
+const TOLERANCE: f64 = 0.01;
+
+pub(crate) struct Example {
+    pub vector: Vector,
+    pub positive: bool,
+    /// What its loss counts against half the weights' squared length.
+    pub cost: f32,
+}
+
+pub(crate) struct Fit {
+    pub weights: Vec<f32>,
+    pub bias: f32,
+}
+
+pub(crate) fn dot(weights: &[f32], vector: &Vector) -> f32 {
+    vector.iter().map(|(column, value)| weights[*column as usize] * value).sum()
+}
+
+/// The weights are always the sum of `cost · sign · blame · vector` over the examples. At the
+/// optimum an example's blame is the probability that the model gives to the wrong label.
+pub(crate) fn fit(
+    examples: &[&Example],
+    columns: usize,
+    seed: u64,
+    progress: &dyn Progress,
+) -> Fit {
+    let mut fit = Fit { weights: vec![0.0; columns], bias: 0.0 };
+    let mut blames = vec![0.0; examples.len()];
+    let mut order: Vec<usize> = (0..examples.len()).collect();
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+    progress.start("fitting", MAX_PASSES);
+    for _ in 0..MAX_PASSES {
+        order.shuffle(&mut random);
+        let mut largest_change = 0.0f64;
+        for &at in &order {
+            let Example { vector, positive, cost } = examples[at];
+            let sign = if *positive { 1.0 } else { -1.0 };
+            // The bias is one more feature, of value 1.
+            let reach = f64::from(
+                cost * (1.0 + vector.iter().map(|(_, value)| value * value).sum::<f32>()),
+            );
+            let margin = f64::from(sign * (dot(&fit.weights, vector) + fit.bias));
+            let change = best_blame(margin - reach * blames[at], reach) - blames[at];
+            blames[at] += change;
+            let step = sign * cost * change as f32;
+            vector.iter().for_each(|(column, value)| fit.weights[*column as usize] += step * value);
+            fit.bias += step;
+            largest_change = largest_change.max(change.abs() * reach);
+        }
+        progress.advance(1);
+        if largest_change < TOLERANCE {
+            break;
+        }
+    }
+    fit
+}
+
+/// Solves `blame = sigmoid(-(margin + reach · blame))` by bisection.
+fn best_blame(margin: f64, reach: f64) -> f64 {
+    let (mut low, mut high) = (sigmoid(-margin - reach), sigmoid(-margin));
+    while high - low > 1e-5 {
+        let middle = (low + high) / 2.0;
+        *(if middle < sigmoid(-margin - reach * middle) { &mut low } else { &mut high }) = middle;
+    }
+    (low + high) / 2.0
+}
+
+#[cfg(test)]
+mod tests {
+    use patchsift_model::Silent;
+
+    use super::*;
+
+    #[test]
+    fn the_gradient_vanishes_at_the_fit() {
+        let example = |n: u32| Example {
+            vector: vec![(n % 3, 1.0), (3, n as f32 / 40.0)],
+            positive: n.is_multiple_of(3) || n.is_multiple_of(7),
+            cost: 2.0,
+        };
+        let examples: Vec<Example> = (0..40).map(example).collect();
+        let Fit { weights, bias } = fit(&examples.iter().collect::<Vec<_>>(), 4, 1, &Silent);
+        let mut gradient = weights.clone();
+        for Example { vector, positive, cost } in &examples {
+            let error =
+                sigmoid(f64::from(dot(&weights, vector) + bias)) as f32 - f32::from(*positive);
+            vector
+                .iter()
+                .for_each(|(column, value)| gradient[*column as usize] += cost * error * value);
+        }
+        assert!(
+            weights[0] > 1.0 && gradient.iter().all(|slope| slope.abs() < 0.05),
+            "{gradient:?}"
+        );
+    }
+}

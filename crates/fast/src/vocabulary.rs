@@ -1,0 +1,95 @@
+//! The terms that the model knows, and the TF-IDF vector that they make of a commit.
+
+use anyhow::Result;
+use patchsift_model::Bundle;
+use patchsift_model::bundle::Precision;
+use patchsift_model::corpus::Viewed;
+use rustc_hash::FxHashMap;
+
+use crate::features::{BLOCKS, Key, Terms};
+
+/// Columns with their values.
+pub(crate) type Vector = Vec<(u32, f32)>;
+
+const MIN_COMMITS: u32 = 3;
+/// A term of only a few projects names those projects, not a kind of change.
+const MIN_PROJECTS: usize = 3;
+
+pub(crate) struct Vocabulary {
+    keys: Vec<Key>,
+    /// Each key's column and inverse document frequency.
+    columns: FxHashMap<Key, (u32, f32)>,
+}
+
+#[derive(Default)]
+struct Spread {
+    commits: u32,
+    projects: u32,
+    last_project: u32,
+}
+
+impl Vocabulary {
+    pub fn learn(projects: &[Viewed<Terms>]) -> Self {
+        let mut spreads: FxHashMap<Key, Spread> = FxHashMap::default();
+        for (number, project) in (1..).zip(projects) {
+            for (key, _) in project.rows.iter().flat_map(|(_, terms)| terms.0.iter().flatten()) {
+                let spread = spreads.entry(*key).or_default();
+                spread.commits += 1;
+                spread.projects += u32::from(spread.last_project != number);
+                spread.last_project = number;
+            }
+        }
+        let min_projects = MIN_PROJECTS.min(projects.len().div_ceil(10)) as u32;
+        spreads
+            .retain(|_, spread| spread.commits >= MIN_COMMITS && spread.projects >= min_projects);
+        let mut keys: Vec<Key> = spreads.keys().copied().collect();
+        keys.sort_unstable();
+        let commits = projects.iter().map(|project| project.rows.len()).sum::<usize>() as f32;
+        let idf = |key| ((1.0 + commits) / (1.0 + spreads[key].commits as f32)).ln() + 1.0;
+        Self::new(keys.clone(), keys.iter().map(idf))
+    }
+
+    fn new(keys: Vec<Key>, idfs: impl IntoIterator<Item = f32>) -> Self {
+        let mut columns = FxHashMap::with_capacity_and_hasher(keys.len(), Default::default());
+        columns.extend(keys.iter().copied().zip((0..).zip(idfs)));
+        Self { keys, columns }
+    }
+
+    pub fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    pub fn vector(&self, terms: &Terms) -> Vector {
+        let lengths: [f32; BLOCKS] = [1.0, 1.0, 0.6, 0.4];
+        let mut vector = Vector::with_capacity(terms.0.iter().map(Vec::len).sum());
+        for (block, length) in terms.0.iter().zip(lengths) {
+            let start = vector.len();
+            vector.extend(block.iter().filter_map(|(key, count)| {
+                let (column, idf) = self.columns.get(key)?;
+                let frequency = if *count == 1 { 1.0 } else { 1.0 + f32::from(*count).ln() };
+                Some((*column, frequency * idf))
+            }));
+            let norm = vector[start..].iter().map(|(_, value)| value * value).sum::<f32>().sqrt();
+            vector[start..].iter_mut().for_each(|(_, value)| *value *= length / norm);
+        }
+        vector
+    }
+
+    pub fn store(&self, bundle: &mut Bundle) {
+        bundle.put_bytes("keys", self.keys.iter().flat_map(|key| key.to_le_bytes()).collect());
+        let idfs: Vec<f32> = self.keys.iter().map(|key| self.columns[key].1).collect();
+        bundle.put_floats("idf", &[idfs.len()], &idfs, Precision::Int8);
+    }
+
+    pub fn load(bundle: &Bundle) -> Result<Self> {
+        let keys: Vec<Key> = bundle
+            .bytes("keys")?
+            .as_chunks()
+            .0
+            .iter()
+            .map(|key| Key::from_le_bytes(*key))
+            .collect();
+        let idfs = bundle.floats("idf", &[keys.len()])?;
+        Ok(Self::new(keys, idfs))
+    }
+}
