@@ -11,7 +11,7 @@ static TRAILER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?xi-u) ^ (?:
             (?: [a-z][a-z0-9-]* - (?: by | to | on | id | revid | url | link | bot | bots | queue
-                                    | position | from | commit | branch | with | after )
+                                    | result | position | from | commit | branch | with | after )
               | (?: signed\ off | reviewed | reported | submitted | approved | sponsored | tested
                   | acked | patch | found ) \ by
               | cc | link | author | authors | reviewer | reviewers | subscribers | auto-submit
@@ -137,4 +137,43 @@ pub(crate) fn chunks(text: &str) -> impl Iterator<Item = Range<usize>> {
         let start = piece.as_ptr().addr() - text.as_ptr().addr();
         start..start + piece.len()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trailers_go_and_prose_stays() {
+        let message = "user-id: check the length\r\n\r\nThe copy ran\r\npast the end.\n\n\
+            Fixes: out of array read\nFixes: 0123abcd (\"Add users\")\nCc: stable\n\
+            Signed-off-by: A Person <a@example.org>\nChange-Id: I00\n---\n\
+            (cherry picked from commit 0123abcd)\nBug: https://example.org/1\n";
+        let wanted =
+            "user-id: check the length\nThe copy ran past the end.\nFixes: out of array read";
+        assert_eq!(clean(message), wanted);
+    }
+
+    #[test]
+    fn links_addresses_and_hashes_go() {
+        let message = "Undo 0123abc, see https://example.org/é?a=1. Ask <a@example.org> now";
+        assert_eq!(clean(message), "Undo , see . Ask now");
+        let kept = "defaced 20990101 0xdeadbee1 pkg@1.2.3 f()";
+        assert_eq!(clean(kept), kept);
+    }
+
+    #[test]
+    fn advisory_ids_leave_no_trace() {
+        let message = "Check it (CVE-2099-0001, GHSA-aaaa-bbbb-cccc)\n\nCVE: CVE-2099-0001\n\
+            https://example.org/CVE-2099-0001/details";
+        assert_eq!(clean(message), "Check it");
+    }
+
+    #[test]
+    fn list_items_are_paragraphs() {
+        assert_eq!(
+            clean("Do\n* one\n  more\n2) two\n-1 is kept"),
+            "Do\n* one more\n2) two -1 is kept"
+        );
+    }
 }

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::{Relation, clean, tokenize};
+use crate::transition::Attachment;
+use crate::{Relation, clean, parser, tokenize};
 
 /// One dependency tree for each sentence of a cleaned message, joined by [`Relation::Neigh`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -34,13 +35,38 @@ impl MessageGraph {
 
     /// Cleans and parses `message`. If nothing is left of it, the graph has no words.
     pub fn of(message: &str) -> Self {
-        let mut spans = Vec::new();
-        for chunk in clean::paragraphs(message, Self::MAX_WORDS).into_iter().flatten() {
-            tokenize::split(message, chunk, &mut spans);
+        let mut paragraphs = Vec::new();
+        let mut room = Self::MAX_WORDS;
+        for chunks in clean::paragraphs(message, Self::MAX_WORDS) {
+            let mut spans = tokenize::words(message, chunks.into_iter().take(room));
+            spans.truncate(room);
+            room -= spans.len();
+            if !spans.is_empty() {
+                paragraphs.push(spans);
+            }
         }
-        spans.truncate(Self::MAX_WORDS);
-        let words = spans.into_iter().map(|span| Word { text: message[span.clone()].into(), span });
-        Self { words: words.collect(), edges: Vec::new() }
+        let parses = parser::EMBEDDED.parse(message, &paragraphs);
+        let mut graph = Self::default();
+        for (spans, attachments) in paragraphs.into_iter().zip(parses) {
+            graph.add_edges(&attachments);
+            let word = |span: Range<usize>| Word { text: message[span.clone()].into(), span };
+            graph.words.extend(spans.into_iter().map(word));
+        }
+        graph
+    }
+
+    /// Adds the edges of a paragraph whose words come next.
+    fn add_edges(&mut self, attachments: &[Attachment]) {
+        let index = |word: usize| (self.words.len() + word) as u32;
+        for sentence in sentences(attachments) {
+            if let Some(from) = index(sentence.start).checked_sub(1) {
+                self.edges.push(Edge { from, to: from + 1, relation: Relation::Neigh });
+            }
+            self.edges.extend(sentence.filter_map(|word| {
+                let (head, relation) = attachments[word]?;
+                Some(Edge { from: index(head), to: index(word), relation })
+            }));
+        }
     }
 
     /// One line for each word: its index, its text, and the edges that arrive at it.
@@ -70,4 +96,18 @@ impl MessageGraph {
         }
         dot + "}\n"
     }
+}
+
+/// The words of each sentence: a sentence ends where no arc crosses to the next word.
+pub(crate) fn sentences(attachments: &[Attachment]) -> Vec<Range<usize>> {
+    let mut sentences: Vec<Range<usize>> = Vec::new();
+    for (word, attachment) in attachments.iter().enumerate() {
+        let head = attachment.map_or(word, |(head, _)| head);
+        let mut joined = word.min(head)..word.max(head) + 1;
+        while let Some(earlier) = sentences.pop_if(|earlier| earlier.end > joined.start) {
+            joined = earlier.start.min(joined.start)..earlier.end.max(joined.end);
+        }
+        sentences.push(joined);
+    }
+    sentences
 }

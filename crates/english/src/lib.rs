@@ -4,9 +4,15 @@
 //! its sentences. `docs/parser.md` describes the method.
 
 mod clean;
+mod features;
 mod graph;
+mod matrix;
+mod network;
+mod parser;
 mod relation;
 mod tokenize;
+pub mod training;
+mod transition;
 
 pub use clean::clean;
 pub use graph::{Edge, MessageGraph, Word};
