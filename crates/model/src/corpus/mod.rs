@@ -89,8 +89,8 @@ impl Corpus {
         matches!(Shard::open(&self.folder_of(project)), Ok(Some(shard)) if shard.recipe == recipe)
     }
 
-    pub fn writer(&self, project: Project, recipe: &str) -> Result<ProjectWriter> {
-        ProjectWriter::create(self.folder_of(&project), project, recipe.into())
+    pub fn writer(&self, project: Project) -> Result<ProjectWriter> {
+        ProjectWriter::create(self.folder_of(&project), project)
     }
 
     /// Runs `view` in parallel on every sampled commit of a split, which must not be empty.

@@ -116,7 +116,7 @@ pub struct ProjectWriter {
 }
 
 impl ProjectWriter {
-    pub(super) fn create(folder: PathBuf, project: Project, recipe: String) -> Result<Self> {
+    pub(super) fn create(folder: PathBuf, project: Project) -> Result<Self> {
         let draft = folder.with_added_extension(super::DRAFT_EXTENSION);
         fs::create_dir_all(&draft)?;
         let encoder = |name| {
@@ -126,7 +126,7 @@ impl ProjectWriter {
         };
         let (commits, sources) = (encoder(COMMITS)?, encoder(SOURCES)?);
         Ok(Self {
-            shard: Shard { folder, project, recipe, records: Vec::new() },
+            shard: Shard { folder, project, recipe: String::new(), records: Vec::new() },
             draft,
             commits,
             sources,
@@ -140,6 +140,11 @@ impl ProjectWriter {
         write_line(&mut self.sources, &excerpts)?;
         self.shard.records.push(record);
         Ok(())
+    }
+
+    /// Marks the project as complete for these inputs; see [`super::Corpus::holds`].
+    pub fn set_recipe(&mut self, recipe: String) {
+        self.shard.recipe = recipe;
     }
 
     /// Returns the records that were written.

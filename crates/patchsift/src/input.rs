@@ -1,0 +1,276 @@
+//! Finds out what an `INPUT` is, and streams its commits.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use anyhow::{Context, Result, bail};
+use patchsift_commit::{Commit, PathFilter};
+use patchsift_git::{ReadOptions, Repository, Selection, remote};
+use patchsift_model::{Progress, Silent};
+use rayon::prelude::*;
+
+use crate::Tally;
+use crate::tally::counted;
+
+/// Patches are parsed in order on one thread, and this many are then handled in parallel.
+const PATCH_BATCH: usize = 256;
+/// Anything shorter is a position.
+const MIN_HASH_DIGITS: usize = 7;
+
+pub struct Input {
+    /// As the user gave it, less any credentials.
+    pub name: String,
+    kind: Kind,
+}
+
+enum Kind {
+    Repository(Box<Repository>),
+    PatchFile(PathBuf),
+    PatchFolder(PathBuf),
+    StandardInput,
+}
+
+/// Which commits of an input are wanted.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    pub selection: Selection,
+    pub paths: PathFilter,
+    pub with_source: bool,
+}
+
+impl Default for Scope {
+    fn default() -> Self {
+        let selection = Selection { revisions: String::new(), committed: i64::MIN..=i64::MAX };
+        Self { selection, paths: PathFilter::default(), with_source: false }
+    }
+}
+
+/// Is given each commit with its position in the input and the name of its source.
+pub(crate) trait Visit: Fn(usize, &str, Commit) + Sync {}
+
+impl<F: Fn(usize, &str, Commit) + Sync> Visit for F {}
+
+impl Input {
+    /// A git URL is cloned or updated here. The error names the input.
+    pub fn open(given: &Path) -> Result<Self> {
+        let text = given.to_string_lossy();
+        let name = remote::without_credentials(&text);
+        match Kind::of(given, &text) {
+            Ok(kind) => Ok(Self { name, kind }),
+            Err(error) => Err(error.context(name)),
+        }
+    }
+
+    /// A patch file or a folder of them, even where that lies in a repository.
+    pub fn patches(path: &Path) -> Self {
+        let kind = if path.is_dir() {
+            Kind::PatchFolder(path.into())
+        } else {
+            Kind::PatchFile(path.into())
+        };
+        Self { name: path.display().to_string(), kind }
+    }
+
+    pub fn repository(&self) -> Option<&Repository> {
+        match &self.kind {
+            Kind::Repository(repository) => Some(repository),
+            _ => None,
+        }
+    }
+
+    /// Visits the wanted commits in parallel, and accounts for all of them in `tally`.
+    pub fn read(
+        &self,
+        scope: &Scope,
+        tally: &mut Tally,
+        progress: &dyn Progress,
+        visit: impl Fn(usize, &str, Commit) + Sync,
+    ) {
+        if let Some(repository) = self.repository() {
+            return self.read_history(repository, scope, tally, progress, visit);
+        }
+        if !scope.selection.revisions.is_empty() {
+            return tally
+                .fail(&self.name, "patches have no revisions to choose from: leave out --range");
+        }
+        progress.start(&self.name, 0);
+        let mut patches = Patches { scope, tally, progress, visit, batch: Vec::new(), position: 0 };
+        match &self.kind {
+            Kind::PatchFile(path) => patches.read_file(path),
+            Kind::PatchFolder(folder) => {
+                for entry in patchsift_patch::list_folder(folder) {
+                    match entry {
+                        Ok(path) => patches.read_file(&path),
+                        Err(error) => patches.tally.fail(&self.name, error),
+                    }
+                }
+            }
+            _ => patches.read(std::io::stdin().lock(), &self.name, None),
+        }
+        patches.flush();
+    }
+
+    /// One commit with its source: a revision, or among patches the start of a hash or a position from 1.
+    pub fn one(&self, wanted: Option<&str>) -> Result<(Commit, Tally)> {
+        let mut tally = Tally::default();
+        if let Some(repository) = self.repository() {
+            let mut reader = repository.reader(ReadOptions { filter: None, with_source: true });
+            let read = repository.resolve(wanted.unwrap_or("HEAD")).and_then(|id| reader.read(id));
+            let commit = read.context(self.name.clone())?.context("no filter was set")?;
+            count(&mut tally, &commit);
+            return Ok((commit, tally));
+        }
+        let is_wanted = |position: usize, commit: &Commit| match wanted {
+            // Two are enough to know that the choice is ambiguous.
+            None => position < 2,
+            Some(text) if text.len() < MIN_HASH_DIGITS => text.parse() == Ok(position + 1),
+            Some(text) => {
+                commit.id.as_ref().is_some_and(|id| id.starts_with(&text.to_ascii_lowercase()))
+            }
+        };
+        let found = Mutex::new(Vec::new());
+        self.read(&Scope::default(), &mut tally, &Silent, |position, _, commit| {
+            if is_wanted(position, &commit) {
+                found.lock().expect("no thread panics with the lock").push(commit);
+            }
+        });
+        match <[Commit; 1]>::try_from(found.into_inner()?) {
+            Ok([commit]) => Ok((commit, tally)),
+            Err(_) if tally.read == 0 => bail!("{}", tally.problems.join("; ")),
+            Err(_) => bail!(
+                "{}: choose one of its {} by the start of its hash, or by its position from 1",
+                self.name,
+                counted(tally.read, "commit")
+            ),
+        }
+    }
+
+    fn read_history(
+        &self,
+        repository: &Repository,
+        scope: &Scope,
+        tally: &mut Tally,
+        progress: &dyn Progress,
+        visit: impl Visit,
+    ) {
+        let history = match repository.history(&scope.selection) {
+            Ok(history) => history,
+            Err(error) => return tally.fail(&self.name, error),
+        };
+        tally.merges += history.merges;
+        tally.outside_dates += history.outside_dates;
+        progress.start(&self.name, history.commits.len());
+        let shared = Mutex::new(tally);
+        let tally = || shared.lock().expect("no thread panics with the lock");
+        let options = ReadOptions { filter: Some(&scope.paths), with_source: scope.with_source };
+        repository.read_each(&history.commits, options, |position, outcome| {
+            match outcome {
+                Ok(Some(commit)) => {
+                    count(&mut tally(), &commit);
+                    visit(position, &self.name, commit);
+                }
+                Ok(None) => tally().outside_paths += 1,
+                Err(error) => tally()
+                    .fail(&self.name, format!("commit {}: {error}", history.commits[position])),
+            }
+            progress.advance(1);
+        });
+    }
+}
+
+impl Kind {
+    fn of(path: &Path, text: &str) -> Result<Self> {
+        let repository =
+            |path: &Path| Repository::discover(path).map(|found| Self::Repository(Box::new(found)));
+        if text == "-" {
+            return Ok(Self::StandardInput);
+        }
+        if !path.try_exists().unwrap_or(true) {
+            if remote::is_url(text) {
+                return Ok(repository(&remote::clone_or_update(text)?)?);
+            }
+            bail!(
+                "no such file or folder: name a clone, a git URL, a patch, or `-` for standard input"
+            );
+        }
+        if !path.is_dir() {
+            return Ok(Self::PatchFile(path.into()));
+        }
+        if Repository::is_at(path) {
+            return Ok(repository(path)?);
+        }
+        if patchsift_patch::looks_like_patch_folder(path) {
+            return Ok(Self::PatchFolder(path.into()));
+        }
+        match repository(path) {
+            Err(patchsift_git::Error::NotARepository) => Ok(Self::PatchFolder(path.into())),
+            found => Ok(found?),
+        }
+    }
+}
+
+fn count(tally: &mut Tally, commit: &Commit) {
+    tally.read += 1;
+    tally.truncated += usize::from(commit.is_truncated());
+    tally.incomplete += usize::from(commit.is_incomplete());
+}
+
+struct Patches<'a, V> {
+    scope: &'a Scope,
+    tally: &'a mut Tally,
+    progress: &'a dyn Progress,
+    visit: V,
+    batch: Vec<(usize, String, Commit)>,
+    position: usize,
+}
+
+impl<V: Visit> Patches<'_, V> {
+    fn read_file(&mut self, path: &Path) {
+        let source = path.display().to_string();
+        match File::open(path) {
+            Ok(file) => self.read(
+                file,
+                &source,
+                path.file_name().map(|name| name.to_string_lossy()).as_deref(),
+            ),
+            Err(error) => self.tally.fail(&source, format!("cannot open it: {error}")),
+        }
+    }
+
+    fn read(&mut self, bytes: impl Read, source: &str, file_name: Option<&str>) {
+        patchsift_patch::read(bytes, file_name, |outcome| match outcome {
+            Ok(commit) => self.accept(source, commit),
+            Err(error) => self.tally.fail(source, error),
+        });
+    }
+
+    fn accept(&mut self, source: &str, commit: Commit) {
+        // A patch with no date is kept: hiding it could hide a fix.
+        if commit
+            .committed
+            .or(commit.authored)
+            .is_some_and(|date| !self.scope.selection.committed.contains(&date))
+        {
+            self.tally.outside_dates += 1;
+        } else if commit.unlisted_files == 0 && !self.scope.paths.accepts("", &commit.files) {
+            self.tally.outside_paths += 1;
+        } else {
+            count(self.tally, &commit);
+            self.batch.push((self.position, source.into(), commit));
+            self.position += 1;
+            if self.batch.len() == PATCH_BATCH {
+                self.flush();
+            }
+        }
+    }
+
+    fn flush(&mut self) {
+        self.progress.advance(self.batch.len());
+        let visit = &self.visit;
+        self.batch
+            .par_drain(..)
+            .for_each(|(position, source, commit)| visit(position, &source, commit));
+    }
+}

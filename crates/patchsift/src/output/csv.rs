@@ -1,0 +1,68 @@
+//! CSV, one row a finding.
+
+use std::io::{self, Write};
+
+use super::printable;
+use crate::Finding;
+
+const HEADER: [&str; 16] = [
+    "commit",
+    "subject",
+    "score",
+    "confidence",
+    "model",
+    "source",
+    "author",
+    "date",
+    "advisories",
+    "claims_fix",
+    "truncated",
+    "incomplete",
+    "note",
+    "files",
+    "added",
+    "removed",
+];
+
+pub(super) fn write(out: &mut impl Write, findings: &[Finding], model: &str) -> io::Result<()> {
+    // Every cell is quoted, so that a spreadsheet that splits at `;` finds no cell of its own in one.
+    let mut writer =
+        csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(Vec::new());
+    writer.write_record(HEADER)?;
+    for finding in findings {
+        let ids: Vec<&str> =
+            finding.mentions.advisories.iter().map(|mention| mention.id.as_str()).collect();
+        let paths: Vec<&str> = finding.files.iter().map(|file| file.path.as_str()).collect();
+        let counts = || finding.files.iter().filter_map(|file| file.counts);
+        let cells: [&str; HEADER.len()] = [
+            finding.commit.as_deref().unwrap_or_default(),
+            &finding.subject,
+            &finding.score.to_string(),
+            finding.confidence.name(),
+            model,
+            &finding.source,
+            finding.author.as_deref().unwrap_or_default(),
+            &super::timestamp(finding).unwrap_or_default(),
+            &ids.join(" "),
+            &finding.mentions.claim_a_fix.to_string(),
+            &finding.truncated.to_string(),
+            &finding.incomplete.to_string(),
+            finding.note.unwrap_or_default(),
+            &paths.join("|"),
+            &counts().map(|counts| u64::from(counts.added)).sum::<u64>().to_string(),
+            &counts().map(|counts| u64::from(counts.removed)).sum::<u64>().to_string(),
+        ];
+        writer.write_record(cells.map(inert))?;
+    }
+    out.write_all(&writer.into_inner().map_err(csv::IntoInnerError::into_error)?)
+}
+
+/// A leading apostrophe keeps a spreadsheet from reading the cell as a formula.
+fn inert(text: &str) -> String {
+    let guard = if text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) {
+        "'"
+    } else {
+        ""
+    };
+    format!("{guard}{}", printable(text))
+}

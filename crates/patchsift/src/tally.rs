@@ -1,0 +1,64 @@
+//! What a run read, skipped and failed on.
+
+/// A damaged repository can fail on every commit; the first few say why.
+const MAX_KEPT_PROBLEMS: usize = 50;
+
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    pub read: usize,
+    /// Of those read, how many met a cap.
+    pub truncated: usize,
+    /// Of those read, how many the clone lacks some content of.
+    pub incomplete: usize,
+    pub merges: usize,
+    pub outside_dates: usize,
+    pub outside_paths: usize,
+    /// Inputs and commits that could not be read.
+    pub failed: usize,
+    /// The first failures, each naming its input and cause.
+    pub problems: Vec<String>,
+}
+
+impl Tally {
+    pub fn fail(&mut self, source: &str, cause: impl std::fmt::Display) {
+        self.failed += 1;
+        if self.problems.len() < MAX_KEPT_PROBLEMS {
+            self.problems.push(format!("{source}: {cause:#}"));
+        }
+    }
+
+    pub fn everything_was_read(&self) -> bool {
+        self.failed + self.incomplete == 0
+    }
+}
+
+/// Such as "1 merge" and "2 merges".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+impl std::fmt::Display for Tally {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let listed = |parts: &[(usize, String)]| {
+            let present: Vec<&str> =
+                parts.iter().filter(|(count, _)| *count > 0).map(|(_, text)| &**text).collect();
+            Some(present.join(", ")).filter(|list| !list.is_empty())
+        };
+        let part = |count: usize, words: &str| (count, format!("{count} {words}"));
+        write!(out, "Read {}", counted(self.read, "commit"))?;
+        let partly = [
+            part(self.truncated, "truncated"),
+            part(self.incomplete, "with content that the clone lacks"),
+        ];
+        if let Some(partly) = listed(&partly) {
+            write!(out, " ({partly})")?;
+        }
+        let skipped = listed(&[
+            (self.merges, counted(self.merges, "merge")),
+            part(self.outside_dates, "outside the dates"),
+            part(self.outside_paths, "outside the paths"),
+            part(self.failed, "that could not be read"),
+        ]);
+        write!(out, "; skipped {}.", skipped.as_deref().unwrap_or("none"))
+    }
+}

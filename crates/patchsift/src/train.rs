@@ -1,0 +1,70 @@
+//! Trains a model of any kind, and completes its bundle with thresholds and a manifest.
+
+use anyhow::{Result, ensure};
+use patchsift_model::bundle::{Manifest, ProjectUse, Thresholds};
+use patchsift_model::corpus::{Label, Split, Viewed};
+use patchsift_model::metrics::sorted_scores;
+use patchsift_model::{Bundle, Training};
+
+use crate::Ranker;
+use crate::evaluate::{self, Scored};
+use crate::registry::{Kind, ModelOptions};
+
+/// The shares of a typical history that reach each confidence level.
+const HIGH_SHARE: f64 = 0.01;
+const MEDIUM_SHARE: f64 = 0.05;
+
+pub struct Trained {
+    pub bundle: Bundle,
+    pub validation: Scored,
+}
+
+pub fn train(
+    kind: &Kind,
+    options: &ModelOptions,
+    advisory_bonus: f64,
+    training: Training,
+) -> Result<Trained> {
+    let Training { corpus, seed, progress, .. } = training;
+    let manifest = Manifest {
+        seed,
+        train: corpus.describe(Split::Train, training.train)?,
+        validation: corpus.describe(Split::Validation, training.validation)?,
+    };
+    let has = |projects: &[ProjectUse], count: fn(&ProjectUse) -> usize| {
+        projects.iter().any(|p| count(p) > 0)
+    };
+    ensure!(
+        has(&manifest.train, |p| p.fixes) && has(&manifest.train, |p| p.others),
+        "the train split needs both fixes and other commits: add them with `patchsift dataset`"
+    );
+    ensure!(
+        has(&manifest.validation, |p| p.others),
+        "thresholds are set on the validation split, which has no negatives: add some with `patchsift dataset --split validation`"
+    );
+
+    let mut bundle = (kind.train)(options, training)?;
+    bundle.card.advisory_bonus = advisory_bonus;
+    bundle.card.manifest = manifest;
+    // Thresholds come from the stored, quantised weights, which are what users score with.
+    let ranker = Ranker::new(kind.name, &bundle)?;
+    let validation =
+        evaluate::score(corpus, Split::Validation, training.validation, &[ranker], progress)?
+            .remove(0);
+    bundle.card.thresholds = Thresholds {
+        high: typical_cut(&validation.projects, HIGH_SHARE),
+        medium: typical_cut(&validation.projects, MEDIUM_SHARE),
+    };
+    Ok(Trained { bundle, validation })
+}
+
+/// The median over projects of the least score that at most `share` of their negatives reach.
+fn typical_cut(projects: &[Viewed<f64>], share: f64) -> f64 {
+    let cut = |project| {
+        let others = sorted_scores(project, Label::Other);
+        others.iter().nth_back((others.len() as f64 * share) as usize).map(|score| score.next_up())
+    };
+    let mut cuts: Vec<f64> = projects.chunks(1).filter_map(cut).collect();
+    cuts.sort_by(f64::total_cmp);
+    cuts[cuts.len() / 2]
+}

@@ -1,0 +1,9 @@
+//! Runs the real binary on invented repositories and patches.
+
+mod datasets;
+mod models;
+mod outputs;
+mod patches;
+mod ranges;
+mod repositories;
+mod support;
