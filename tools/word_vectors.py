@@ -26,7 +26,9 @@ def main() -> None:
         vectors = weights.get_tensor("embeddings.word_embeddings.weight")
 
     # Other scripts and the special tokens would take axes that English needs.
-    kept = [at for at, p in enumerate(pieces) if p.isascii() and not p[1:].endswith("]")]
+    kept = [
+        at for at, p in enumerate(pieces) if p.isascii() and not p[1:].endswith("]")
+    ]
     centred = vectors[kept].astype(np.float64)
     centred -= centred.mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, : arguments.width]
