@@ -15,6 +15,8 @@ use crate::kernel::{LayerNorm, TrieLstm};
 use crate::tokens::End;
 use crate::trie::Trie;
 
+const TERMINAL_DROPOUT: f32 = 0.2;
+
 pub(crate) struct CodeEncoder<B: Compute> {
     design: Design,
     types: Table<B>,
@@ -51,15 +53,11 @@ impl<B: Compute> CodeEncoder<B> {
             design: design.clone(),
             forward: lstm("code.forward")?,
             backward: lstm("code.backward")?,
-            types: parameters.table(
-                TYPES,
-                [design.types.size(), WIDTH],
-                Init::Spread(crate::knob("TS", 1.0)),
-            )?,
+            types: parameters.table(TYPES, [design.types.size(), WIDTH], Init::Spread(1.0))?,
             subtokens: parameters.table(
                 SUBTOKENS,
                 [design.subtokens.size(), WIDTH],
-                Init::Spread(crate::knob("SS", 0.1)),
+                Init::Spread(0.1),
             )?,
             start: parameters.matrix("code.start", [WIDTH, WIDTH], keeping_scale)?,
             path: parameters.linear("code.path", 2 * WIDTH, WIDTH)?,
@@ -89,11 +87,8 @@ impl<B: Compute> CodeEncoder<B> {
         let sequences = self.path.forward(Tensor::cat(last_states.into(), 1)); // (3)
 
         let mut project = |terminals: Groups, weight: &Tensor<B, 2>| {
-            let sums = dropout(
-                self.subtokens.sums(terminals),
-                crate::knob("SD", 0.2),
-                random.as_deref_mut(),
-            ); // (4)
+            let sums =
+                dropout(self.subtokens.sums(terminals), TERMINAL_DROPOUT, random.as_deref_mut()); // (4)
             affine(sums, weight.clone(), Tensor::zeros([1, WIDTH], &device))
         };
         let parts =
@@ -136,11 +131,15 @@ impl PathBatch {
                 paths.index([starts.index(start), sequences.index(sequence), ends.index(end)])
             }));
         }
-        let [starts, ends] = [starts, ends].map(|terminals| -> Groups {
-            let terminals = terminals.into_list().into_iter();
-            terminals
-                .map(|end| end.subtokens().map(|subtoken| design.subtokens.id(&subtoken)))
-                .collect()
+        let [starts, ends] = [starts, ends].map(|terminals| {
+            let mut groups = Groups::default();
+            for end in terminals.into_list() {
+                let parts = end
+                    .parts()
+                    .map(|part| design.id(&design.subtokens, &part, random.as_deref_mut()));
+                groups.push(parts.chain([design.subtokens.id(end.marker)]));
+            }
+            groups
         });
         let sequences = sequences.into_list();
         let (first_sequence, first_end) =

@@ -7,8 +7,9 @@ use patchsift_commit::Commit;
 use patchsift_english::MessageGraph;
 use patchsift_model::Bundle;
 use patchsift_model::corpus::Viewed;
-use patchsift_neural::{Architecture, Compute, Parameters, Vocabulary, WordCounts};
+use patchsift_neural::{Architecture, Compute, Parameters, Random, Vocabulary, WordCounts};
 use patchsift_syntax::Changes;
+use rand::RngExt;
 
 use crate::network::Network;
 use crate::tokens::{End, word_token};
@@ -75,6 +76,12 @@ impl Design {
         options.check().context("the bundle's settings are damaged: copy or train it again")?;
         let load = |table| Vocabulary::load(&vocabulary_name(table), bundle).map(Arc::new);
         Ok(Self { options, types: load(TYPES)?, subtokens: load(SUBTOKENS)?, words: load(WORDS)? })
+    }
+
+    /// While learning, some tokens are read as unknown, as many will be in a new project.
+    pub fn id(&self, vocabulary: &Vocabulary, token: &str, random: Option<&mut Random>) -> u32 {
+        let is_hidden = random.is_some_and(|random| random.random_bool(self.options.hide_tokens));
+        if is_hidden { Vocabulary::UNKNOWN } else { vocabulary.id(token) }
     }
 
     pub fn to_bundle(&self) -> Result<Bundle> {

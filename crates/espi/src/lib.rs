@@ -30,10 +30,6 @@ pub const KIND: &str = "espi";
 /// The size of every embedding and every hidden state (section 4.4).
 const WIDTH: usize = 128;
 
-fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap_or(default))
-}
-
 pub fn train(options: &Options, trainer: &TrainerOptions, training: Training) -> Result<Bundle> {
     options.check()?;
     trainer.check()?;

@@ -11,6 +11,9 @@ use crate::WIDTH;
 use crate::design::{Design, Example, WORDS};
 use crate::kernel::GruCell;
 
+const WORD_DROPOUT: f32 = 0.4;
+const POOLED_DROPOUT: f32 = 0.3;
+
 pub(crate) struct MessageEncoder<B: Compute> {
     design: Design,
     words: Table<B>,
@@ -23,11 +26,7 @@ impl<B: Compute> MessageEncoder<B> {
     pub fn new(design: &Design, parameters: &mut Parameters<B>) -> Result<Self> {
         Ok(Self {
             design: design.clone(),
-            words: parameters.table(
-                WORDS,
-                [design.words.size(), WIDTH],
-                Init::Spread(crate::knob("WS", 0.1)),
-            )?,
+            words: parameters.table(WORDS, [design.words.size(), WIDTH], Init::Spread(0.3))?,
             gru_input: parameters.linear("message.gru.input", WIDTH, 3 * WIDTH)?,
             gru_state: parameters.linear("message.gru.state", WIDTH, 3 * WIDTH)?,
             output: parameters.linear("message.output", WIDTH, WIDTH)?,
@@ -35,15 +34,17 @@ impl<B: Compute> MessageEncoder<B> {
     }
 
     /// One row for each commit: the paper's `v_m`, or zeros if its message has no words.
-    pub fn forward(&self, examples: &[&Example], random: Option<&mut Random>) -> Tensor<B, 2> {
+    pub fn forward(&self, examples: &[&Example], mut random: Option<&mut Random>) -> Tensor<B, 2> {
         let words = examples.iter().flat_map(|example| &example.words);
-        let ids: Vec<u32> = words.map(|word| self.design.words.id(word)).collect();
+        let ids: Vec<u32> = words
+            .map(|word| self.design.id(&self.design.words, word, random.as_deref_mut()))
+            .collect();
         if ids.is_empty() {
             return Tensor::zeros([examples.len(), WIDTH], &self.output.weight.device());
         }
         let neighbours = Arc::new(neighbours(examples));
 
-        let mut states = dropout(self.words.rows(ids), crate::knob("WD", 0.2), random);
+        let mut states = dropout(self.words.rows(ids), WORD_DROPOUT, random.as_deref_mut());
         for _ in 0..self.design.options.hops {
             let gathered = sum_rows(states.clone(), neighbours.clone()); // (6)
             let projected =
@@ -51,7 +52,8 @@ impl<B: Compute> MessageEncoder<B> {
             states = B::apply(GruCell, projected); // (7)
         }
         let messages = Groups::runs(examples.iter().map(|example| example.words.len()));
-        max_rows(self.output.forward(states), messages) // (8)
+        let pooled = max_rows(self.output.forward(states), messages); // (8)
+        dropout(pooled, POOLED_DROPOUT, random)
     }
 }
 
@@ -66,6 +68,5 @@ fn neighbours(examples: &[&Example]) -> Groups {
             all[(first + to) as usize].push(first + from);
         }
     }
-    // A `neigh` edge joins two sentences, so no pair is joined twice.
     all.into_iter().collect()
 }

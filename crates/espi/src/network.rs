@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use burn::tensor::Tensor;
-use patchsift_neural::{Compute, Init, Linear, Parameters, Random, dropout};
+use patchsift_neural::{Compute, Init, Linear, Parameters, Random};
 
 use crate::WIDTH;
 use crate::code::CodeEncoder;
@@ -43,9 +43,8 @@ impl<B: Compute> patchsift_neural::Network<B> for Network<B> {
     fn logits(&self, examples: &[&Example], mut random: Option<&mut Random>) -> Tensor<B, 2> {
         let message =
             self.message.as_ref().map(|encoder| encoder.forward(examples, random.as_deref_mut()));
-        let code =
-            self.code.as_ref().map(|encoder| encoder.forward(examples, random.as_deref_mut()));
+        let code = self.code.as_ref().map(|encoder| encoder.forward(examples, random));
         let joint = Tensor::cat(message.into_iter().chain(code).collect(), 1);
-        self.classifier.forward(dropout(joint, crate::knob("JD", 0.0), random))
+        self.classifier.forward(joint)
     }
 }

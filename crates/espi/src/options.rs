@@ -23,6 +23,9 @@ pub struct Options {
     /// Rounds of message passing over the dependency graph
     #[arg(long, value_name = "T", default_value_t = Self::default().hops)]
     pub hops: usize,
+    /// The share of words and subtokens that are read as unknown while learning
+    #[arg(long, value_name = "SHARE", default_value_t = Self::default().hide_tokens)]
+    pub hide_tokens: f64,
     /// Turn the message encoder off
     #[arg(long)]
     pub code_only: bool,
@@ -44,6 +47,7 @@ impl Default for Options {
             train_paths: None,
             ratio: 1.0,
             hops: 2,
+            hide_tokens: 0.0,
             code_only: false,
             message_only: false,
             no_context: false,
@@ -59,6 +63,10 @@ impl Options {
             ensure!((1..=MAX_PATHS).contains(&paths), "--{flag} must be from 1 to {MAX_PATHS}");
         }
         ensure!((1..=MAX_HOPS).contains(&self.hops), "--hops must be from 1 to {MAX_HOPS}");
+        ensure!(
+            (0.0..1.0).contains(&self.hide_tokens),
+            "--hide-tokens must be at least 0 and below 1"
+        );
         ensure!(self.ratio > 0.0 && self.ratio.is_finite(), "--ratio must be a number above 0");
         ensure!(
             !(self.code_only && self.message_only),

@@ -14,7 +14,7 @@ const MAX_SPLIT_BYTES: usize = 200;
 pub(crate) struct End<'a> {
     pub text: &'a str,
     /// Nothing else in a path tells an added check from a removed one.
-    marker: &'static str,
+    pub marker: &'static str,
 }
 
 impl<'a> End<'a> {
@@ -25,14 +25,18 @@ impl<'a> End<'a> {
             .map(|(terminal, marker)| Self { text: path.function.text(terminal), marker })
     }
 
-    /// The marker, then the value's parts. Punctuation counts only where there is nothing else.
+    /// What equation 4 sums.
     pub fn subtokens(self) -> impl Iterator<Item = Cow<'a, str>> {
+        [self.marker.into()].into_iter().chain(self.parts())
+    }
+
+    /// Of the value. Punctuation counts only where there is nothing else.
+    pub fn parts(self) -> impl Iterator<Item = Cow<'a, str>> {
         let text = &self.text[..self.text.floor_char_boundary(MAX_SPLIT_BYTES)];
         let is_operator = !text.bytes().any(|byte| byte.is_ascii_alphanumeric());
         let parts =
             subtokens(text).filter(move |token| is_operator || token.kind != TokenKind::Operator);
-        let parts = parts.take(MAX_SUBTOKENS).map(|token| word_token(token.text));
-        [self.marker.into()].into_iter().chain(parts)
+        parts.take(MAX_SUBTOKENS).map(|token| word_token(token.text))
     }
 }
 
