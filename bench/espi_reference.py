@@ -55,7 +55,7 @@ Function = tuple[Node, set[int]]
 
 
 def parsers() -> dict[str, Parser]:
-    found = {}
+    found: dict[str, Parser] = {}
     for extensions, (package, name) in GRAMMARS.items():
         grammar = getattr(importlib.import_module(f"tree_sitter_{package}"), name)()
         found |= dict.fromkeys(extensions.split(), Parser(Language(grammar)))
@@ -68,12 +68,19 @@ def extract(commit: Json, by_extension: dict[str, Parser]) -> list[Function]:
     files = [file for file in commit["files"] if file["extension"] in by_extension]
     for file in files[:MOST_FILES]:
         for excerpt in file["excerpts"]:
-            for side, start, marked in ("before", "old_start", "removed"), ("after", "new_start", "added"):
+            for side, start, marked in (
+                ("before", "old_start", "removed"),
+                ("after", "new_start", "added"),
+            ):
                 lines = excerpt[side].count("\n")
-                rows = {line - excerpt[start] for line in file[marked]} & set(range(lines))
+                rows = {line - excerpt[start] for line in file[marked]} & set(
+                    range(lines)
+                )
                 if rows:
                     tree = by_extension[file["extension"]].parse(excerpt[side].encode())
-                    functions += [(node, rows) for node in enclosing(tree.root_node, rows)]
+                    functions += [
+                        (node, rows) for node in enclosing(tree.root_node, rows)
+                    ]
     return functions
 
 
@@ -81,7 +88,10 @@ def enclosing(root: Node, rows: set[int]) -> list[Node]:
     """The functions that hold these rows, or else the changed top-level nodes."""
 
     def changed_children(node: Node) -> list[Node]:
-        spans = ((child, range(child.start_point[0], child.end_point[0] + 1)) for child in node.named_children)
+        spans = (
+            (child, range(child.start_point[0], child.end_point[0] + 1))
+            for child in node.named_children
+        )
         return [child for child, span in spans if not rows.isdisjoint(span)]
 
     functions, waiting = [], changed_children(root)
@@ -115,8 +125,13 @@ def sample_paths(functions: list[Function]) -> list[Json]:
         if pool := pools[draw % 2]:
             end = random.choice(pool)
             shared = sum(a == b for a, b in zip(start, end, strict=False))
-            types = [node.type for node in (*reversed(start[shared - 1 :]), *end[shared:])]
-            ends = [SUBTOKEN.findall((trail[-1].text or b"").decode().lower()) for trail in (start, end)]
+            types = [
+                node.type for node in (*reversed(start[shared - 1 :]), *end[shared:])
+            ]
+            ends = [
+                SUBTOKEN.findall((trail[-1].text or b"").decode().lower())
+                for trail in (start, end)
+            ]
             paths[start[-1].id, end[-1].id] = {"types": types, "subtokens": ends}
     return list(paths.values())
 
@@ -126,7 +141,10 @@ def message_graph(message: str, english: spacy.language.Language) -> Json:
     words = english.make_doc(" ".join(NOT_PROSE.sub(" ", message).split()))
     parsed = english(words[:MOST_WORDS].as_doc() if len(words) > MOST_WORDS else words)
     edges = [(word.head.i, word.i, word.dep_) for word in parsed if word.head != word]
-    edges += [(sentence.start - 1, sentence.start, "neigh") for sentence in list(parsed.sents)[1:]]
+    edges += [
+        (sentence.start - 1, sentence.start, "neigh")
+        for sentence in list(parsed.sents)[1:]
+    ]
     return {"tokens": [word.lower_ for word in parsed], "edges": edges}
 
 
@@ -148,10 +166,17 @@ class Espi(nn.Module):
         self.classifier = nn.Linear(2 * WIDTH, 1)
 
         def stored(name: str) -> Tensor:
-            return bundle.floats(name)[0] if name.endswith(("bias", "gain", "shift")) else bundle.floats(name).T
+            return (
+                bundle.floats(name)[0]
+                if name.endswith(("bias", "gain", "shift"))
+                else bundle.floats(name).T
+            )
 
         state = {
-            "path.weight": torch.cat([stored(f"code.{part}") for part in ("start", "path.weight", "end")], dim=1),
+            "path.weight": torch.cat(
+                [stored(f"code.{part}") for part in ("start", "path.weight", "end")],
+                dim=1,
+            ),
             "path.bias": stored("code.path.bias"),
             "norm.weight": stored("code.norm.gain"),
             "norm.bias": stored("code.norm.shift"),
@@ -170,16 +195,26 @@ class Espi(nn.Module):
 
     def embed(self, table: str, sequences: list[list[str]]) -> tuple[Tensor, ...]:
         vectors, ids = self.tables[table]
-        flat = torch.tensor([ids.get(token, 0) for tokens in sequences for token in tokens])
+        flat = torch.tensor(
+            [ids.get(token, 0) for tokens in sequences for token in tokens]
+        )
         return vectors[flat].split([len(tokens) for tokens in sequences])
 
     def encode_code(self, paths: list[Json]) -> Tensor:
         if not paths:
             return torch.zeros(WIDTH)
         types = self.embed("code.types", [path["types"] for path in paths])
-        _, (last, _) = self.lstm(nn.utils.rnn.pack_sequence(list(types), enforce_sorted=False))  # (2)
+        _, (last, _) = self.lstm(
+            nn.utils.rnn.pack_sequence(list(types), enforce_sorted=False)
+        )  # (2)
         start, end = (
-            nn.utils.rnn.pad_sequence(list(self.embed("code.subtokens", [path[side]["subtokens"] for path in paths]))).sum(0)  # (4)
+            nn.utils.rnn.pad_sequence(
+                list(
+                    self.embed(
+                        "code.subtokens", [path[side]["subtokens"] for path in paths]
+                    )
+                )
+            ).sum(0)  # (4)
             for side in ("start", "end")
         )
         joined = torch.cat([start, last[0], last[1], end], dim=1)  # (3)
@@ -197,7 +232,9 @@ class Espi(nn.Module):
         return self.node(states).amax(0)  # (8)
 
     def forward(self, views: Json) -> float:
-        joint = torch.cat([self.encode_message(views["graph"]), self.encode_code(views["paths"])])
+        joint = torch.cat(
+            [self.encode_message(views["graph"]), self.encode_code(views["paths"])]
+        )
         return float(self.classifier(joint))  # (9), before the sigmoid
 
 
@@ -206,7 +243,10 @@ def main() -> int:
     torch.set_grad_enabled(False)
     random.seed(1)
     model = Espi(Bundle(Path(sys.argv[1]))).eval()
-    english, by_extension = spacy.load("en_core_web_sm", enable=["tok2vec", "parser"]), parsers()
+    english, by_extension = (
+        spacy.load("en_core_web_sm", enable=["tok2vec", "parser"]),
+        parsers(),
+    )
     seconds = dict.fromkeys(["extraction", "processing", "inference"], 0.0)
 
     def timed(stage: str, work: Callable[..., Any], *arguments: Any) -> Any:
@@ -222,15 +262,23 @@ def main() -> int:
             functions = timed("extraction", extract, commit, by_extension)
             timed("processing", sample_paths, functions)
             timed("processing", message_graph, commit["message"], english)
-            differences.append(abs(timed("inference", model, commit["views"]) - commit["logit"]))
+            differences.append(
+                abs(timed("inference", model, commit["views"]) - commit["logit"])
+            )
 
-    reference = {stage: 1000 * total / len(differences) for stage, total in seconds.items()}
+    reference = {
+        stage: 1000 * total / len(differences) for stage, total in seconds.items()
+    }
     for times in rust, reference:
         times["total"] = sum(times.values())
     print(f"{'CPU ms a commit':<16}{'reference':>10}{'patchsift':>10}{'ratio':>7}")
     for stage, spent in reference.items():
-        print(f"{stage:<16}{spent:>10.2f}{rust[stage]:>10.2f}{spent / rust[stage]:>7.1f}")
-    print(f"largest difference between logits over {len(differences)} commits: {max(differences):.1e}")
+        print(
+            f"{stage:<16}{spent:>10.2f}{rust[stage]:>10.2f}{spent / rust[stage]:>7.1f}"
+        )
+    print(
+        f"largest difference between logits over {len(differences)} commits: {max(differences):.1e}"
+    )
     return int(not all(difference <= TOLERANCE for difference in differences))
 
 

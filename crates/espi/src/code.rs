@@ -15,7 +15,7 @@ use crate::kernel::{LayerNorm, TrieLstm};
 use crate::tokens::End;
 use crate::trie::Trie;
 
-const TERMINAL_DROPOUT: f32 = 0.2;
+const TERMINAL_DROPOUT: f32 = 0.4;
 
 pub(crate) struct CodeEncoder<B: Compute> {
     design: Design,
@@ -57,7 +57,7 @@ impl<B: Compute> CodeEncoder<B> {
             subtokens: parameters.table(
                 SUBTOKENS,
                 [design.subtokens.size(), WIDTH],
-                Init::Spread(0.1),
+                Init::Spread(0.3),
             )?,
             start: parameters.matrix("code.start", [WIDTH, WIDTH], keeping_scale)?,
             path: parameters.linear("code.path", 2 * WIDTH, WIDTH)?,

@@ -67,11 +67,13 @@ pub(crate) fn changed<'a>(source: &'a Source<'a>) -> impl Iterator<Item = Region
         while let Some(next) =
             next_change(block.lines.end).filter(|next| *next <= block.lines.end + 1)
         {
-            let joined = block.lines.start..layout.around(next).lines.end;
+            let neighbour = layout.around(next);
+            let joined = block.lines.start..neighbour.lines.end;
             if !layout.fits(&joined) {
                 break;
             }
             block.lines = joined;
+            block.in_class |= neighbour.in_class && source.bare_heading.is_none();
         }
         done = block.lines.end;
         Some(Region {
