@@ -2,9 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Minified files have lines of megabytes; their start says enough.
-pub(crate) const MAX_LINE_BYTES: usize = 500;
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Hunk {
     /// The first line's number before the change, as in a `@@` header.
@@ -44,6 +41,9 @@ impl LineKind {
 }
 
 impl Hunk {
+    /// Minified files have lines of megabytes; their start says enough.
+    pub const MAX_LINE_BYTES: usize = 500;
+
     pub fn new(old_start: u32, new_start: u32, heading: &str) -> Self {
         Self {
             old_start,
@@ -91,7 +91,7 @@ impl Hunk {
 }
 
 fn within_line_cap(text: &str) -> &str {
-    &text[..text.floor_char_boundary(MAX_LINE_BYTES)]
+    &text[..text.floor_char_boundary(Hunk::MAX_LINE_BYTES)]
 }
 
 #[cfg(test)]

@@ -44,9 +44,16 @@ pub struct Commit {
 impl Commit {
     /// The first paragraph of the message on one line, as git defines a subject.
     pub fn subject(&self) -> String {
-        let lines = self.message.trim_start().lines().map(str::trim);
-        let paragraph: Vec<&str> = lines.take_while(|line| !line.is_empty()).collect();
-        paragraph.join(" ")
+        let lines: Vec<&str> =
+            self.message[..self.subject_end()].trim().lines().map(str::trim).collect();
+        lines.join(" ")
+    }
+
+    /// The byte offset at which the message's first paragraph ends.
+    pub fn subject_end(&self) -> usize {
+        let text = self.message.trim_start();
+        let lines = text.split_inclusive('\n').take_while(|line| !line.trim().is_empty());
+        self.message.len() - text.len() + lines.map(str::len).sum::<usize>()
     }
 
     /// Whether a cap left some of the change unread.

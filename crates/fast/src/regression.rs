@@ -7,7 +7,7 @@ use rand::seq::SliceRandom;
 
 use crate::vocabulary::Vector;
 
-const MAX_PASSES: usize = 60;
+const MAX_PASSES: usize = 20;
 /// The largest change of any example's logit in a pass at which the fit is done.
 const TOLERANCE: f64 = 0.01;
 
@@ -27,7 +27,7 @@ pub(crate) fn dot(weights: &[f32], vector: &Vector) -> f32 {
     vector.iter().map(|(column, value)| weights[*column as usize] * value).sum()
 }
 
-/// The weights are always the sum of `cost · sign · blame · vector` over the examples. At the
+/// The weights are always the sum of `cost · sign · blame · variances · vector` over the examples. At the
 /// optimum an example's blame is the probability that the model gives to the wrong label.
 pub(crate) fn fit(
     examples: &[&Example],
@@ -36,6 +36,7 @@ pub(crate) fn fit(
     progress: &dyn Progress,
 ) -> Fit {
     let mut fit = Fit { weights: vec![0.0; columns], bias: 0.0 };
+    let variances = variances(examples, columns);
     let mut blames = vec![0.0; examples.len()];
     let mut order: Vec<usize> = (0..examples.len()).collect();
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
@@ -48,13 +49,19 @@ pub(crate) fn fit(
             let sign = if *positive { 1.0 } else { -1.0 };
             // The bias is one more feature, of value 1.
             let reach = f64::from(
-                cost * (1.0 + vector.iter().map(|(_, value)| value * value).sum::<f32>()),
+                cost * (1.0
+                    + vector
+                        .iter()
+                        .map(|(column, value)| variances[*column as usize] * value * value)
+                        .sum::<f32>()),
             );
             let margin = f64::from(sign * (dot(&fit.weights, vector) + fit.bias));
             let change = best_blame(margin - reach * blames[at], reach) - blames[at];
             blames[at] += change;
             let step = sign * cost * change as f32;
-            vector.iter().for_each(|(column, value)| fit.weights[*column as usize] += step * value);
+            vector.iter().for_each(|(column, value)| {
+                fit.weights[*column as usize] += step * variances[*column as usize] * value
+            });
             fit.bias += step;
             largest_change = largest_change.max(change.abs() * reach);
         }
@@ -64,6 +71,26 @@ pub(crate) fn fit(
         }
     }
     fit
+}
+
+/// How freely each weight may grow: the more lopsided a term is between the classes, the more.
+fn variances(examples: &[&Example], columns: usize) -> Vec<f32> {
+    /// Imagined examples that keep a rare term from looking lopsided.
+    const SMOOTHING: f32 = 2.0;
+    const LEAST_SPREAD: f32 = 0.3;
+    let full_cost = examples.iter().map(|example| example.cost).fold(0.0, f32::max);
+    let (mut totals, mut counts) = ([0.0; 2], vec![[0.0; 2]; columns]);
+    for example in examples {
+        let (class, weight) = (usize::from(example.positive), example.cost / full_cost);
+        totals[class] += weight;
+        example.vector.iter().for_each(|(column, _)| counts[*column as usize][class] += weight);
+    }
+    let variance = |[negatives, positives]: [f32; 2]| {
+        let expected = negatives * totals[1] / totals[0].max(1.0);
+        let lopsidedness = ((positives + SMOOTHING) / (expected + SMOOTHING)).ln().abs();
+        (LEAST_SPREAD + (1.0 - LEAST_SPREAD) * lopsidedness).powi(2)
+    };
+    counts.into_iter().map(variance).collect()
 }
 
 /// Solves `blame = sigmoid(-(margin + reach · blame))` by bisection.
@@ -90,9 +117,14 @@ mod tests {
             cost: 2.0,
         };
         let examples: Vec<Example> = (0..40).map(example).collect();
-        let Fit { weights, bias } = fit(&examples.iter().collect::<Vec<_>>(), 4, 1, &Silent);
-        let mut gradient = weights.clone();
-        for Example { vector, positive, cost } in &examples {
+        let examples: Vec<&Example> = examples.iter().collect();
+        let Fit { weights, bias } = fit(&examples, 4, 1, &Silent);
+        let mut gradient: Vec<f32> = weights
+            .iter()
+            .zip(variances(&examples, 4))
+            .map(|(weight, variance)| weight / variance)
+            .collect();
+        for Example { vector, positive, cost } in examples {
             let error =
                 sigmoid(f64::from(dot(&weights, vector) + bias)) as f32 - f32::from(*positive);
             vector

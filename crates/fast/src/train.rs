@@ -1,14 +1,17 @@
 //! Trains the model on a corpus.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use patchsift_model::bundle::Precision;
-use patchsift_model::corpus::Split;
+use patchsift_model::corpus::{Split, Viewed};
+use patchsift_model::weakness::Family;
 use patchsift_model::{Bundle, Training};
 use serde::{Deserialize, Serialize};
 
-use crate::regression::{self, Example};
+use crate::regression::{self, Example, Fit};
+use crate::terms::Terms;
 use crate::vocabulary::Vocabulary;
-use crate::{KIND, Settings, features};
+use crate::weaknesses::Weaknesses;
+use crate::{KIND, Settings};
 
 const FOLDS: usize = 3;
 
@@ -23,63 +26,86 @@ pub struct Options {
     pub drop_suspects: f32,
 }
 
-/// An example, with what decides whether it may be dropped.
 struct Row {
     example: Example,
+    family: Option<&'static Family>,
+    /// A project lies in one fold.
     fold: usize,
     unlabelled: bool,
 }
 
 pub fn train(options: &Options, training: Training) -> Result<Bundle> {
-    anyhow::ensure!(options.cost > 0.0 && options.cost.is_finite(), "--cost must be above 0");
-    anyhow::ensure!(
+    ensure!(options.cost > 0.0 && options.cost.is_finite(), "--cost must be above 0");
+    ensure!(
         (0.0..1.0).contains(&options.drop_suspects),
         "--drop-suspects must be from 0 to below 1"
     );
     let Training { corpus, seed, progress, .. } = training;
-    let projects = corpus
-        .view(Split::Train, training.train, false, progress, |commit| features::of(&commit))?;
+    let projects =
+        corpus.view(Split::Train, training.train, false, progress, |commit| Terms::of(&commit))?;
     let vocabulary = Vocabulary::learn(&projects);
+    let columns = vocabulary.len();
+    let mut rows = rows_of(projects, &vocabulary, options.cost);
+    let fit = |rows: &mut dyn Iterator<Item = &Row>| {
+        regression::fit(&rows.map(|row| &row.example).collect::<Vec<_>>(), columns, seed, progress)
+    };
+
+    let mut suspects = suspects(&rows, options.drop_suspects, fit).into_iter();
+    rows.retain(|_| suspects.next() == Some(false));
+    let Fit { weights, bias } = fit(&mut rows.iter());
+
+    let mut bundle = Bundle::new(KIND, &Settings { bias, options: options.clone() })?;
+    vocabulary.store(&mut bundle);
+    bundle.put_floats("weights", &[columns], &weights, Precision::Float16);
+    let fixes: Vec<_> =
+        rows.iter().filter_map(|row| Some((&row.example.vector, row.family?))).collect();
+    Weaknesses::learn(&fixes, columns, seed).store(&mut bundle);
+    Ok(bundle)
+}
+
+fn rows_of(projects: Vec<Viewed<Terms>>, vocabulary: &Vocabulary, cost: f32) -> Vec<Row> {
     let mut rows = Vec::new();
-    for (number, project) in projects.into_iter().enumerate() {
-        let positive_weight = project.positive_weight();
-        for (record, terms) in project.rows {
+    for (number, viewed) in projects.into_iter().enumerate() {
+        let positive_cost = cost * viewed.positive_weight();
+        let pooled = viewed.project.pooled;
+        for (record, terms) in viewed.rows {
             let positive = record.label.is_positive();
-            let cost = options.cost * if positive { positive_weight } else { 1.0 };
-            let example = Example { vector: vocabulary.vector(&terms), positive, cost };
+            let vector = vocabulary.vector(&terms);
             rows.push(Row {
-                example,
+                example: Example {
+                    vector,
+                    positive,
+                    cost: if positive { positive_cost } else { cost },
+                },
+                family: Family::of(&record.cwes).filter(|_| positive),
                 fold: number % FOLDS,
-                unlabelled: project.project.pooled && !positive,
+                unlabelled: pooled && !positive,
             });
         }
     }
+    rows
+}
 
-    let fit_on = |wanted: &dyn Fn(usize) -> bool| {
-        let examples: Vec<&Example> =
-            (0..rows.len()).filter(|at| wanted(*at)).map(|at| &rows[at].example).collect();
-        regression::fit(&examples, vocabulary.len(), seed, progress)
-    };
-    // Many unlabelled commits are fixes that no advisory links, and teach the opposite of the truth.
-    let mut dropped = vec![false; rows.len()];
+/// Marks the unlabelled commits that other projects' examples rate highest. Many are fixes that no
+/// advisory links, and would teach the opposite of the truth.
+fn suspects(
+    rows: &[Row],
+    share: f32,
+    fit: impl Fn(&mut dyn Iterator<Item = &Row>) -> Fit,
+) -> Vec<bool> {
+    let mut suspects = vec![false; rows.len()];
     for fold in 0..FOLDS {
-        let held_out: Vec<usize> =
-            (0..rows.len()).filter(|&at| rows[at].fold == fold && rows[at].unlabelled).collect();
-        let suspects = (held_out.len() as f32 * options.drop_suspects) as usize;
-        if suspects > 0 && rows.iter().any(|row| row.fold != fold) {
-            let weights = fit_on(&|at| rows[at].fold != fold).weights;
+        let held_out =
+            rows.iter().enumerate().filter(|(_, row)| row.fold == fold && row.unlabelled);
+        let count = (held_out.clone().count() as f32 * share) as usize;
+        if count > 0 && rows.iter().any(|row| row.fold != fold) {
+            let weights = fit(&mut rows.iter().filter(|row| row.fold != fold)).weights;
             let mut scored: Vec<_> = held_out
-                .iter()
-                .map(|&at| (regression::dot(&weights, &rows[at].example.vector), at))
+                .map(|(at, row)| (regression::dot(&weights, &row.example.vector), at))
                 .collect();
             scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-            scored[..suspects].iter().for_each(|(_, at)| dropped[*at] = true);
+            scored[..count].iter().for_each(|(_, at)| suspects[*at] = true);
         }
     }
-    let fit = fit_on(&|at| !dropped[at]);
-
-    let mut bundle = Bundle::new(KIND, &Settings { bias: fit.bias, options: options.clone() })?;
-    vocabulary.store(&mut bundle);
-    bundle.put_floats("weights", &[fit.weights.len()], &fit.weights, Precision::Float16);
-    Ok(bundle)
+    suspects
 }

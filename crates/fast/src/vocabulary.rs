@@ -6,16 +6,22 @@ use patchsift_model::bundle::Precision;
 use patchsift_model::corpus::Viewed;
 use rustc_hash::FxHashMap;
 
-use crate::features::{BLOCKS, Key, Terms};
+use crate::features::BLOCKS;
+use crate::terms::{Key, Terms};
 
 /// Columns with their values.
 pub(crate) type Vector = Vec<(u32, f32)>;
 
-const MIN_COMMITS: u32 = 3;
+const MIN_COMMITS: u32 = 10;
 /// A term of only a few projects names those projects, not a kind of change.
-const MIN_PROJECTS: usize = 3;
+const MIN_PROJECTS: u32 = 5;
+/// The length that each block is scaled to.
+const LENGTHS: [f32; BLOCKS] = [1.0, 0.9, 0.6, 0.25, 0.6];
+/// Added to a block's squared length, so that a two-word message does not speak as loudly as a long one.
+const DAMPING: f32 = 100.0;
 
 pub(crate) struct Vocabulary {
+    /// Sorted. A key's position is its column.
     keys: Vec<Key>,
     /// Each key's column and inverse document frequency.
     columns: FxHashMap<Key, (u32, f32)>,
@@ -39,13 +45,15 @@ impl Vocabulary {
                 spread.last_project = number;
             }
         }
-        let min_projects = MIN_PROJECTS.min(projects.len().div_ceil(10)) as u32;
+        let commits = projects.iter().map(|project| project.rows.len()).sum::<usize>() as u32;
+        // A small corpus cannot afford to be so choosy.
+        let min_projects = MIN_PROJECTS.min(projects.len().div_ceil(20) as u32);
+        let min_commits = (commits / 5000).clamp(2, MIN_COMMITS);
         spreads
-            .retain(|_, spread| spread.commits >= MIN_COMMITS && spread.projects >= min_projects);
+            .retain(|_, spread| spread.commits >= min_commits && spread.projects >= min_projects);
         let mut keys: Vec<Key> = spreads.keys().copied().collect();
         keys.sort_unstable();
-        let commits = projects.iter().map(|project| project.rows.len()).sum::<usize>() as f32;
-        let idf = |key| ((1.0 + commits) / (1.0 + spreads[key].commits as f32)).ln() + 1.0;
+        let idf = |key| ((1 + commits) as f32 / (1 + spreads[key].commits) as f32).ln() + 1.0;
         Self::new(keys.clone(), keys.iter().map(idf))
     }
 
@@ -59,36 +67,34 @@ impl Vocabulary {
         self.keys.len()
     }
 
+    pub fn key(&self, column: u32) -> Key {
+        self.keys[column as usize]
+    }
+
     pub fn vector(&self, terms: &Terms) -> Vector {
-        let lengths: [f32; BLOCKS] = [1.0, 1.0, 0.6, 0.4];
         let mut vector = Vector::with_capacity(terms.0.iter().map(Vec::len).sum());
-        for (block, length) in terms.0.iter().zip(lengths) {
+        for (block, length) in terms.0.iter().zip(LENGTHS) {
             let start = vector.len();
             vector.extend(block.iter().filter_map(|(key, count)| {
                 let (column, idf) = self.columns.get(key)?;
                 let frequency = if *count == 1 { 1.0 } else { 1.0 + f32::from(*count).ln() };
                 Some((*column, frequency * idf))
             }));
-            let norm = vector[start..].iter().map(|(_, value)| value * value).sum::<f32>().sqrt();
-            vector[start..].iter_mut().for_each(|(_, value)| *value *= length / norm);
+            let squares: f32 = vector[start..].iter().map(|(_, value)| value * value).sum();
+            let scale = length / (squares + DAMPING).sqrt();
+            vector[start..].iter_mut().for_each(|(_, value)| *value *= scale);
         }
         vector
     }
 
     pub fn store(&self, bundle: &mut Bundle) {
-        bundle.put_bytes("keys", self.keys.iter().flat_map(|key| key.to_le_bytes()).collect());
+        bundle.put_integers("keys", &self.keys);
         let idfs: Vec<f32> = self.keys.iter().map(|key| self.columns[key].1).collect();
         bundle.put_floats("idf", &[idfs.len()], &idfs, Precision::Int8);
     }
 
     pub fn load(bundle: &Bundle) -> Result<Self> {
-        let keys: Vec<Key> = bundle
-            .bytes("keys")?
-            .as_chunks()
-            .0
-            .iter()
-            .map(|key| Key::from_le_bytes(*key))
-            .collect();
+        let keys = bundle.integers("keys")?;
         let idfs = bundle.floats("idf", &[keys.len()])?;
         Ok(Self::new(keys, idfs))
     }

@@ -24,6 +24,11 @@ pub enum Error {
     MissingObject(ObjectId),
     #[error("the repository is damaged ({0}): check it with `git fsck`")]
     Damaged(String),
+    #[error(
+        "the tree has more than {} files and folders: name a checkout of the part that matters",
+        crate::trees::MAX_CHANGED_ENTRIES
+    )]
+    TooManyFiles,
     #[error("{0}")]
     GitCommand(String),
 }

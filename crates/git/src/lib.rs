@@ -4,6 +4,7 @@
 
 mod error;
 mod excerpts;
+mod graph;
 mod lines;
 mod objects;
 mod range;
@@ -16,6 +17,8 @@ mod trees;
 
 pub use error::Error;
 pub use gix::ObjectId;
+pub use lines::{compare, is_binary};
+pub use objects::{Blob, Bytes};
 pub use range::{History, Selection};
-pub use reader::{ReadOptions, Reader};
+pub use reader::{ReadOptions, Reader, Versions};
 pub use repository::Repository;

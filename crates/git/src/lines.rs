@@ -14,12 +14,12 @@ const MARGIN_LINES: usize = 48;
 const HEADING_BYTES: usize = 80;
 
 /// Git's test.
-pub(crate) fn is_binary(content: &[u8]) -> bool {
+pub fn is_binary(content: &[u8]) -> bool {
     memchr::memchr(0, &content[..content.len().min(8000)]).is_some()
 }
 
 /// Sets the file's counts and hunks. Hunks stop once they pass `most_lines`.
-pub(crate) fn compare(file: &mut FileChange, old: &[u8], new: &[u8], most_lines: usize) {
+pub fn compare(file: &mut FileChange, old: &[u8], new: &[u8], most_lines: usize) {
     let mut writer = HunkWriter { file, room: most_lines.saturating_add(1) };
     if old.is_empty() || new.is_empty() {
         return writer.whole_file(old, new);

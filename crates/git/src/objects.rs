@@ -14,9 +14,10 @@ const MAX_BLOB_BYTES: usize = 8 << 20;
 const RECENT_BYTES: usize = 32 << 20;
 const DELTA_BASE_BYTES: usize = 48 << 20;
 
-pub(crate) type Bytes = Arc<[u8]>;
+pub type Bytes = Arc<[u8]>;
 
-pub(crate) enum Blob {
+#[derive(Clone)]
+pub enum Blob {
     Present(Bytes),
     Missing,
     TooLarge,

@@ -16,11 +16,18 @@ pub struct Selection {
     pub committed: RangeInclusive<i64>,
 }
 
+impl Selection {
+    /// With no limit on dates.
+    pub fn of(revisions: impl Into<String>) -> Self {
+        Self { revisions: revisions.into(), committed: i64::MIN..=i64::MAX }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct History {
     /// Without merges, newest first.
     pub commits: Vec<ObjectId>,
-    pub merges: usize,
+    pub merges: Vec<ObjectId>,
     pub outside_dates: usize,
 }
 
@@ -59,12 +66,12 @@ pub(crate) fn history(repo: &gix::Repository, selection: &Selection) -> Result<H
         if !selection.committed.contains(&info.commit_time()) {
             history.outside_dates += 1;
         } else if info.parent_ids.len() > 1 {
-            history.merges += 1;
+            history.merges.push(info.id);
         } else {
             history.commits.push(info.id);
         }
     }
-    if history.commits.len() + history.merges + history.outside_dates == 0 {
+    if history.commits.len() + history.merges.len() + history.outside_dates == 0 {
         words.iter().try_for_each(|word| refuse_reversed(repo, word))?;
     }
     Ok(history)
@@ -101,10 +108,16 @@ fn ends_of(repo: &gix::Repository, word: &str) -> Result<Ends, Error> {
         _ if word.starts_with('-') => return Err(Error::UnsupportedOption(word.into())),
         _ => None,
     };
-    let specs = if reftable::is_used_by(repo) {
-        reftable::parse(repo, word)?
-    } else if let Some(prefix) = prefix {
+    let specs = if let Some(prefix) = prefix {
+        let head = single(repo, "HEAD").ok().filter(|_| word == "--all");
         references(repo, prefix)?
+            .into_iter()
+            .map(|(_, id)| id)
+            .chain(head)
+            .map(Spec::Include)
+            .collect()
+    } else if reftable::is_used_by(repo) {
+        reftable::parse(repo, word)?
     } else {
         vec![repo.rev_parse(word).map_err(|_| Error::UnknownRevision(word.into()))?.detach()]
     };
@@ -118,19 +131,35 @@ fn ends_of(repo: &gix::Repository, word: &str) -> Result<Ends, Error> {
     Ok(ends)
 }
 
-fn references(repo: &gix::Repository, prefix: &str) -> Result<Vec<Spec>, Error> {
-    let store = repo.references().map_err(Error::damaged)?;
-    let mut ids: Vec<gix::Id> = repo.head_id().into_iter().filter(|_| prefix == "refs/").collect();
-    for reference in store.prefixed(prefix).map_err(Error::damaged)? {
-        ids.extend(reference.map_err(|error| Error::Damaged(error.to_string()))?.try_id());
+/// The full name and target of each reference under `prefix`.
+pub(crate) fn references(
+    repo: &gix::Repository,
+    prefix: &str,
+) -> Result<Vec<(String, ObjectId)>, Error> {
+    if reftable::is_used_by(repo) {
+        return reftable::references(repo, prefix);
     }
-    Ok(ids.into_iter().map(|id| Spec::Include(id.detach())).collect())
+    let mut found = Vec::new();
+    for reference in
+        repo.references().map_err(Error::damaged)?.prefixed(prefix).map_err(Error::damaged)?
+    {
+        let reference = reference.map_err(|error| Error::Damaged(error.to_string()))?;
+        found.extend(
+            reference.try_id().map(|id| (reference.name().as_bstr().to_string(), id.detach())),
+        );
+    }
+    Ok(found)
+}
+
+/// The commit that an object is or that a tag leads to.
+pub(crate) fn peeled(repo: &gix::Repository, id: ObjectId) -> Option<gix::Commit<'_>> {
+    repo.find_object(id).ok()?.peel_to_commit().ok()
 }
 
 impl Ends {
     /// `None` if `spec` names something other than commits.
     fn add(&mut self, repo: &gix::Repository, spec: Spec) -> Option<()> {
-        let commit = |id| repo.find_object(id).ok()?.peel_to_commit().ok();
+        let commit = |id| peeled(repo, id);
         let parents = |id| Some(commit(id)?.parent_ids().map(gix::Id::detach).collect::<Vec<_>>());
         match spec {
             Spec::Include(id) => self.tips.push(commit(id)?.id),

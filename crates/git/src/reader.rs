@@ -4,7 +4,7 @@ use gix::ObjectId;
 use gix::objs::{CommitRef, CommitRefIter};
 use patchsift_commit::{Caps, Commit, Content, FileChange, LineCounts, PathFilter, Role};
 
-use crate::objects::{Blob, Objects};
+use crate::objects::{Blob, Bytes, Objects};
 use crate::trees::Sides;
 use crate::{Error, excerpts, lines, renames, trees};
 
@@ -13,6 +13,14 @@ pub struct ReadOptions<'a> {
     /// With a filter, only commits that touch its paths in the opened folder are read.
     pub filter: Option<&'a PathFilter>,
     pub with_source: bool,
+}
+
+/// One changed file in full. The absent side of an added or deleted file is empty.
+pub struct Versions {
+    /// With no hunks.
+    pub file: FileChange,
+    /// Before and after. `None` if either is binary, too large or not in the clone.
+    pub texts: Option<[Bytes; 2]>,
 }
 
 /// Fastest when it is given neighbouring commits, newest first.
@@ -63,6 +71,41 @@ impl<'a> Reader<'a> {
         outcome.map(|()| Some(commit))
     }
 
+    /// Every file that a commit changes, with no caps. `None` if there are more than `most`, or
+    /// the clone cannot say which.
+    pub fn versions(&mut self, id: ObjectId, most: usize) -> Result<Option<Vec<Versions>>, Error> {
+        let bytes = self.objects.get(id)?;
+        let header = CommitRef::from_bytes(&bytes, id.kind()).map_err(Error::damaged)?;
+        let mut files = match self.changes(id, &header) {
+            Ok(changes) if changes.unlisted == 0 && changes.files.len() <= most => changes.files,
+            Ok(_) | Err(Error::MissingObject(_)) => return Ok(None),
+            Err(error) => return Err(error),
+        };
+        renames::detect(&mut files, &mut self.objects)?;
+        let with_texts = |(file, sides): (FileChange, Sides)| {
+            let texts =
+                if file.content == Content::Submodule { None } else { self.texts(sides)?.ok() };
+            Ok(Versions { file, texts })
+        };
+        files.into_iter().map(with_texts).collect::<Result<_, _>>().map(Some)
+    }
+
+    /// The path and blob of every file in a commit. Submodules are left out.
+    pub fn files(&mut self, id: ObjectId) -> Result<Vec<(String, ObjectId)>, Error> {
+        let roots = Sides { old: None, new: Some(self.tree_of(id)?) };
+        let listing = trees::changes(&mut self.objects, roots, id.kind())?;
+        if listing.unlisted > 0 {
+            return Err(Error::TooManyFiles);
+        }
+        let files =
+            listing.files.into_iter().filter(|(file, _)| file.content != Content::Submodule);
+        Ok(files.filter_map(|(file, sides)| Some((file.path, sides.new?))).collect())
+    }
+
+    pub fn blob(&mut self, id: ObjectId) -> Result<Blob, Error> {
+        self.objects.blob(Some(id))
+    }
+
     fn changes(&mut self, id: ObjectId, header: &CommitRef) -> Result<trees::Changes, Error> {
         let old = header.parents().next().map(|parent| self.tree_of(parent)).transpose()?;
         trees::changes(&mut self.objects, Sides { old, new: Some(header.tree()) }, id.kind())
@@ -80,16 +123,8 @@ impl<'a> Reader<'a> {
         sides: Sides,
         excerpts_left: &mut usize,
     ) -> Result<(), Error> {
-        // The newer version first: in a pack the older one is usually a delta against it.
-        file.content = match (self.objects.blob(sides.new)?, self.objects.blob(sides.old)?) {
-            (Blob::Missing, _) | (_, Blob::Missing) => Content::Missing,
-            (Blob::TooLarge, _) | (_, Blob::TooLarge) => Content::Unread,
-            (Blob::Present(new), Blob::Present(old))
-                if lines::is_binary(&old) || lines::is_binary(&new) =>
-            {
-                Content::Binary
-            }
-            (Blob::Present(new), Blob::Present(old)) => {
+        file.content = match self.texts(sides)? {
+            Ok([old, new]) => {
                 lines::compare(file, &old, &new, Caps::SCAN.lines_per_file);
                 if file.role == Role::Code && *excerpts_left > 0 {
                     *excerpts_left -= 1;
@@ -97,13 +132,29 @@ impl<'a> Reader<'a> {
                 }
                 Content::Text
             }
+            Err(content) => content,
         };
         Ok(())
+    }
+
+    /// Both versions, or what the file is instead of text.
+    fn texts(&mut self, sides: Sides) -> Result<Result<[Bytes; 2], Content>, Error> {
+        // The newer version first: in a pack the older one is usually a delta against it.
+        Ok(match (self.objects.blob(sides.new)?, self.objects.blob(sides.old)?) {
+            (Blob::Missing, _) | (_, Blob::Missing) => Err(Content::Missing),
+            (Blob::TooLarge, _) | (_, Blob::TooLarge) => Err(Content::Unread),
+            (Blob::Present(new), Blob::Present(old))
+                if lines::is_binary(&old) || lines::is_binary(&new) =>
+            {
+                Err(Content::Binary)
+            }
+            (Blob::Present(new), Blob::Present(old)) => Ok([old, new]),
+        })
     }
 }
 
 /// Everything but the files. A malformed author or date is left out, as git shows such commits too.
-fn described(id: ObjectId, header: &CommitRef) -> Commit {
+pub(crate) fn described(id: ObjectId, header: &CommitRef) -> Commit {
     let named = header.encoding.and_then(|label| encoding_rs::Encoding::for_label(label));
     let text = |bytes: &[u8]| named.unwrap_or(encoding_rs::UTF_8).decode(bytes).0.trim().to_owned();
     let author = header.author().ok();

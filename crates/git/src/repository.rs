@@ -1,6 +1,6 @@
 //! Opens a repository and shares the reading of its commits among threads.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use gix::ObjectId;
@@ -8,7 +8,7 @@ use patchsift_commit::Commit;
 use rayon::prelude::*;
 
 use crate::error::root_cause;
-use crate::{Error, History, ReadOptions, Reader, Selection, range};
+use crate::{Error, History, ReadOptions, Reader, Selection, graph, range, remote};
 
 /// Neighbouring commits share blobs, so a thread takes a run of them.
 const RUN_LENGTH: usize = 32;
@@ -17,6 +17,7 @@ const ALLOCATION_LIMIT: &str = "gitoxide.objects.allocLimit=128m";
 
 pub struct Repository {
     shared: gix::ThreadSafeRepository,
+    root: PathBuf,
     /// The path that was opened, from the work tree's root: empty, or ending with `/`.
     subfolder: String,
 }
@@ -38,7 +39,7 @@ impl Repository {
             .map_err(|error| Error::Open(root_cause(&error)))?;
         let subfolder = path.strip_prefix(root).unwrap_or(Path::new(""));
         let subfolder = subfolder.iter().map(|part| format!("{}/", part.display())).collect();
-        Ok(Self { shared, subfolder })
+        Ok(Self { shared, root: root.into(), subfolder })
     }
 
     /// The selected commits, newest first.
@@ -49,6 +50,58 @@ impl Repository {
     /// The commit that a revision such as a hash or a tag names.
     pub fn resolve(&self, revision: &str) -> Result<ObjectId, Error> {
         range::single(&self.shared.to_thread_local(), revision)
+    }
+
+    /// Those of `objects` that the repository holds.
+    pub fn held(&self, objects: &[ObjectId]) -> Vec<ObjectId> {
+        let mut repo = self.shared.to_thread_local();
+        // Otherwise each miss lists the pack folder again.
+        repo.objects.refresh_never();
+        objects
+            .iter()
+            .copied()
+            .filter(|id| id.kind() == repo.object_hash() && repo.has_object(id))
+            .collect()
+    }
+
+    /// The references under a prefix such as `refs/tags/` that lead to commits, without the prefix.
+    pub fn references(&self, prefix: &str) -> Result<Vec<(String, ObjectId)>, Error> {
+        let repo = self.shared.to_thread_local();
+        let to_commit = |(name, id): (String, ObjectId)| {
+            Some((name.strip_prefix(prefix)?.into(), range::peeled(&repo, id)?.id))
+        };
+        Ok(range::references(&repo, prefix)?.into_iter().filter_map(to_commit).collect())
+    }
+
+    /// Visits the ancestors of `tips` back to the time `since`, and a few older ones, each with its
+    /// parents and without its files.
+    pub fn walk(
+        &self,
+        tips: &[ObjectId],
+        since: i64,
+        visit: impl FnMut(ObjectId, Vec<ObjectId>, Commit),
+    ) -> Result<(), Error> {
+        graph::walk(&self.shared.to_thread_local(), tips, since, visit)
+    }
+
+    /// The checkout, or for a bare repository its own folder.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn is_bare(&self) -> bool {
+        !self.root.join(".git").exists()
+    }
+
+    /// The address of the remote `origin`, with no credentials.
+    pub fn origin(&self) -> Option<String> {
+        let url = self
+            .shared
+            .to_thread_local()
+            .config_snapshot()
+            .string("remote.origin.url")?
+            .to_string();
+        Some(remote::without_credentials(&url))
     }
 
     /// A reader for one thread.

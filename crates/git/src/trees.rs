@@ -11,7 +11,7 @@ use crate::Error;
 use crate::objects::{Bytes, Objects};
 
 /// A few crafted trees can name billions of paths, or endless ones.
-const MAX_CHANGED_ENTRIES: usize = 200_000;
+pub(crate) const MAX_CHANGED_ENTRIES: usize = 200_000;
 const MAX_PATH_BYTES: usize = 4096;
 
 /// The objects on the two sides of a change.

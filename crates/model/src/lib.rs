@@ -3,7 +3,9 @@
 
 pub mod bundle;
 pub mod corpus;
+mod explanation;
 pub mod metrics;
+pub mod weakness;
 
 use std::path::Path;
 
@@ -11,10 +13,16 @@ use patchsift_commit::Commit;
 
 pub use bundle::Bundle;
 pub use corpus::Corpus;
+pub use explanation::{Explanation, LineWeight, WordWeight};
 
 /// Scores one commit at a time, so that no score depends on its neighbours.
 pub trait Model: Send + Sync {
     fn judge(&self, commit: &Commit) -> Judgement;
+
+    /// Empty for a model that cannot say.
+    fn explain(&self, _commit: &Commit) -> Explanation {
+        Explanation::default()
+    }
 
     /// Whether readers should fill in [`patchsift_commit::FileChange::excerpts`].
     fn needs_source(&self) -> bool {

@@ -42,7 +42,7 @@ pub struct Scope {
 
 impl Default for Scope {
     fn default() -> Self {
-        let selection = Selection { revisions: String::new(), committed: i64::MIN..=i64::MAX };
+        let selection = Selection::of("");
         Self { selection, paths: PathFilter::default(), with_source: false }
     }
 }
@@ -71,6 +71,19 @@ impl Input {
             Kind::PatchFile(path.into())
         };
         Self { name: path.display().to_string(), kind }
+    }
+
+    /// The folder whose content is scanned, with links resolved.
+    pub(crate) fn root(&self) -> Option<PathBuf> {
+        match &self.kind {
+            // A checkout belongs to its `.git` folder too.
+            Kind::Repository(repository) if repository.root().ends_with(".git") => {
+                repository.root().parent().map(Into::into)
+            }
+            Kind::Repository(repository) => Some(repository.root().into()),
+            Kind::PatchFolder(folder) => folder.canonicalize().ok(),
+            Kind::PatchFile(_) | Kind::StandardInput => None,
+        }
     }
 
     pub fn repository(&self) -> Option<&Repository> {
@@ -159,7 +172,7 @@ impl Input {
             Ok(history) => history,
             Err(error) => return tally.fail(&self.name, error),
         };
-        tally.merges += history.merges;
+        tally.merges += history.merges.len();
         tally.outside_dates += history.outside_dates;
         progress.start(&self.name, history.commits.len());
         let shared = Mutex::new(tally);

@@ -78,7 +78,8 @@ impl Mentions {
     }
 }
 
-fn changes_code(commit: &Commit) -> bool {
+/// Whether it changes more than tests, docs, manifests and version numbers.
+pub(crate) fn changes_code(commit: &Commit) -> bool {
     commit.files_unknown
         || commit.files_of(Role::Code).any(|file| match file.content {
             Content::Text => file.truncated || !changes_only_versions(file),

@@ -7,13 +7,15 @@ use patchsift_commit::Commit;
 use patchsift_model::bundle::Card;
 use patchsift_model::{Bundle, Judgement, Model, sigmoid};
 
-use crate::{Confidence, FileSummary, Finding, Mentions, registry};
+use crate::terms::EXTRA_TERM_BONUS;
+use crate::{Confidence, Evidence, FileSummary, Finding, Mentions, Terms, registry};
 
 pub struct Ranker {
     /// The embedded model's name, or the path that it was loaded from.
     pub name: String,
     pub card: Card,
     model: Box<dyn Model>,
+    terms: Terms,
 }
 
 impl Ranker {
@@ -35,19 +37,36 @@ impl Ranker {
 
     pub fn new(name: &str, bundle: &Bundle) -> Result<Self> {
         let model = (registry::find(&bundle.card.kind)?.load)(bundle)?;
-        Ok(Self { name: name.into(), card: bundle.card.clone(), model })
+        Ok(Self { name: name.into(), card: bundle.card.clone(), model, terms: Terms::default() })
+    }
+
+    pub fn with_terms(self, terms: Terms) -> Self {
+        Self { terms, ..self }
     }
 
     pub fn needs_source(&self) -> bool {
         self.model.needs_source()
     }
 
-    /// `source` says where the commit was read from.
+    pub(crate) fn model(&self) -> &dyn Model {
+        &*self.model
+    }
+
+    /// Apart from [`assess`](Self::assess), since only the findings that are shown need it.
+    pub fn add_evidence(&self, finding: &mut Finding, commit: &Commit) {
+        let commit = self.terms.without_ignored(commit);
+        finding.evidence = Evidence::of(&commit, self.model.explain(&commit));
+    }
+
+    /// A finding with no evidence yet. `source` says where the commit was read from.
     pub fn assess(&self, commit: &Commit, source: &str) -> Finding {
         let mentions = Mentions::of(commit);
-        let Judgement { logit, note } = self.model.judge(commit);
+        let Judgement { logit, note } = self.model.judge(&self.terms.without_ignored(commit));
+        let term = self.terms.extra_in(commit);
         let bonus = if mentions.claim_a_fix { self.card.advisory_bonus } else { 0.0 };
-        let score = sigmoid(f64::from(logit) + bonus);
+        let score =
+            sigmoid(f64::from(logit) + bonus + if term.is_some() { EXTRA_TERM_BONUS } else { 0.0 });
+        let date = commit.committed.or(commit.authored);
         let mut files: Vec<FileSummary> = commit.files.iter().map(FileSummary::from).collect();
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Finding {
@@ -55,14 +74,17 @@ impl Ranker {
             source: source.into(),
             subject: commit.subject(),
             author: commit.author.clone(),
-            date: commit.committed.or(commit.authored),
+            date,
+            order: date.unwrap_or(0),
             score,
             confidence: Confidence::of(score, self.card.thresholds),
             mentions,
+            term,
             truncated: commit.is_truncated(),
             incomplete: commit.is_incomplete(),
             note,
             files,
+            ..Finding::default()
         }
     }
 }

@@ -1,63 +1,141 @@
 //! Scores the commits of several inputs and ranks them.
 
-use std::path::PathBuf;
 use std::sync::Mutex;
 
+use globset::GlobMatcher;
+use patchsift_commit::{Commit, FileChange};
 use patchsift_model::Progress;
 
-use crate::{Finding, Input, Ranker, Scope, Tally};
+use crate::shortlist::{Entry, Shortlist, copy_keys};
+use crate::{
+    Announcements, Confidence, Config, Finding, Input, Ranker, Scope, Tally, forge, lineage,
+};
 
-pub struct Report {
-    /// Best first. Equal scores keep the order of their inputs.
-    pub findings: Vec<Finding>,
-    pub tally: Tally,
+/// The hunk lines that a finding keeps for a report, beside the hunks that hold its evidence.
+const KEPT_DIFF_LINES: usize = 150;
+
+/// What to read and what to list.
+#[derive(Clone, Default)]
+pub struct Query {
+    pub scope: Scope,
+    /// `None` lists every commit, with copies and those already decided.
+    pub top: Option<usize>,
+    pub config: Config,
+    /// Which tags are releases. By default, those that look like a final version.
+    pub tag_pattern: Option<GlobMatcher>,
+    pub announcements: Announcements,
+    pub only_unannounced: bool,
+    /// Whether findings keep their hunks. Low-confidence ones of a whole history never do.
+    pub with_diffs: bool,
 }
 
-/// Keeps the `top` findings, or all. An input that cannot be read is tallied and stops nothing.
+/// Best first. Equal scores keep the order of their inputs. What cannot be read is tallied and stops nothing.
 pub fn scan(
-    inputs: &[PathBuf],
-    scope: &Scope,
+    inputs: &[Input],
+    query: &Query,
     ranker: &Ranker,
-    top: Option<usize>,
+    tally: &mut Tally,
     progress: &dyn Progress,
-) -> Report {
-    let scope = Scope { with_source: ranker.needs_source(), ..scope.clone() };
-    let best = Mutex::new(Best { top: top.unwrap_or(usize::MAX), kept: Vec::new() });
-    let mut tally = Tally::default();
-    for (number, given) in inputs.iter().enumerate() {
-        match Input::open(given) {
-            Ok(input) => input.read(&scope, &mut tally, progress, |position, source, commit| {
-                let finding = ranker.assess(&commit, source);
-                best.lock()
-                    .expect("no thread panics with the lock")
-                    .offer((number, position), finding);
-            }),
-            Err(error) => tally.fail(&error.to_string(), error.root_cause()),
-        }
-    }
-    let mut best = best.into_inner().expect("no thread panics with the lock");
-    best.trim();
-    Report { findings: best.kept.into_iter().map(|(_, finding)| finding).collect(), tally }
+) -> Vec<Finding> {
+    let mut findings = candidates(inputs, query, ranker, None, tally, progress);
+    query.keep_top(&mut findings);
+    add_lineage(inputs, query, &mut findings, tally);
+    findings
 }
 
-/// Holds at most twice `top` findings, so that memory does not grow with the history.
-struct Best {
-    top: usize,
-    kept: Vec<((usize, usize), Finding)>,
-}
-
-impl Best {
-    fn offer(&mut self, order: (usize, usize), finding: Finding) {
-        self.kept.push((order, finding));
-        if self.kept.len() / 2 >= self.top {
-            self.trim();
+/// The top and somewhat more, with all that reach the confidence `always`.
+pub(crate) fn candidates(
+    inputs: &[Input],
+    query: &Query,
+    ranker: &Ranker,
+    always: Option<Confidence>,
+    tally: &mut Tally,
+    progress: &dyn Progress,
+) -> Vec<Finding> {
+    let scope = Scope { with_source: ranker.needs_source(), ..query.scope.clone() };
+    let shortlist = Mutex::new(Shortlist::new(query.top, always));
+    let mut announcements = query.announcements.clone();
+    for (number, input) in inputs.iter().enumerate() {
+        if let Some(repository) = input.repository() {
+            announcements.resolve_merges(repository, &scope.selection);
         }
-    }
-
-    fn trim(&mut self) {
-        self.kept.sort_by(|(a_order, a), (b_order, b)| {
-            b.score.total_cmp(&a.score).then(a_order.cmp(b_order))
+        input.read(&scope, tally, progress, |position, source, commit| {
+            let shortlist = || shortlist.lock().expect("no thread panics with the lock");
+            let mut finding = Finding { input: number, ..ranker.assess(&commit, source) };
+            finding.announced = announcements.of(&commit, &finding.mentions);
+            finding.decision = commit
+                .id
+                .as_ref()
+                .and_then(|id| query.config.decision_on(id))
+                .map(|decision| decision.reason.clone());
+            if shortlist().wants(&finding) {
+                ranker.add_evidence(&mut finding, &commit);
+                // Patch files are each listed: the user chose to keep them.
+                let copy_keys = if input.repository().is_some() {
+                    copy_keys(number, &commit)
+                } else {
+                    Vec::new()
+                };
+                if query.with_diffs && (query.top.is_some() || finding.is_likely()) {
+                    finding.diff = kept_diff(commit, &finding);
+                }
+                shortlist().offer(Entry { finding, position, copy_keys });
+            }
         });
-        self.kept.truncate(self.top);
     }
+
+    let mut findings = shortlist.into_inner().expect("no thread panics with the lock").finish();
+    findings.retain(|finding| {
+        let is_announced = query.only_unannounced && !finding.announced.is_empty();
+        let is_decided = query.top.is_some() && finding.decision.is_some();
+        tally.announced += usize::from(is_announced);
+        tally.decided += usize::from(is_decided && !is_announced);
+        !is_announced && !is_decided && (query.top.is_none() || finding.duplicate_of.is_none())
+    });
+    findings
+}
+
+impl Query {
+    /// Announced fixes stay wherever they rank.
+    pub(crate) fn keep_top(&self, findings: &mut Vec<Finding>) {
+        let mut ranks = 0..self.top.unwrap_or(usize::MAX);
+        findings.retain(|finding| ranks.next().is_some() || !finding.announced.is_empty());
+    }
+}
+
+pub(crate) fn add_lineage(
+    inputs: &[Input],
+    query: &Query,
+    findings: &mut [Finding],
+    tally: &mut Tally,
+) {
+    for (number, input) in inputs.iter().enumerate() {
+        let Some(repository) = input.repository() else { continue };
+        let mut own: Vec<&mut Finding> =
+            findings.iter_mut().filter(|finding| finding.input == number).collect();
+        let home = repository.origin().and_then(|origin| forge::home_page(&origin));
+        own.iter_mut().for_each(|finding| finding.home_page = home.clone());
+        if !own.is_empty()
+            && let Err(error) = lineage::trace(repository, &mut own, query.tag_pattern.as_ref())
+        {
+            tally.fail(&input.name, error);
+        }
+    }
+}
+
+fn kept_diff(commit: Commit, finding: &Finding) -> Vec<FileChange> {
+    let mut room = KEPT_DIFF_LINES;
+    let mut files = commit.files;
+    for file in &mut files {
+        file.excerpts.clear();
+        file.hunks.retain(|hunk| {
+            let is_kept =
+                room > 0 || hunk.lines().any(|line| finding.evidence.has_line(&file.path, line));
+            room = room.saturating_sub(hunk.line_count());
+            file.truncated |= !is_kept;
+            is_kept
+        });
+    }
+    files.retain(|file| !file.hunks.is_empty());
+    files
 }

@@ -13,6 +13,10 @@ pub struct Tally {
     pub merges: usize,
     pub outside_dates: usize,
     pub outside_paths: usize,
+    /// Of those read, how many are not listed because an advisory announces them.
+    pub announced: usize,
+    /// Of those read, how many are not listed because the configuration has decided them.
+    pub decided: usize,
     /// Inputs and commits that could not be read.
     pub failed: usize,
     /// The first failures, each naming its input and cause.
@@ -49,6 +53,8 @@ impl std::fmt::Display for Tally {
         let partly = [
             part(self.truncated, "truncated"),
             part(self.incomplete, "with content that the clone lacks"),
+            part(self.announced, "announced"),
+            part(self.decided, "already decided"),
         ];
         if let Some(partly) = listed(&partly) {
             write!(out, " ({partly})")?;

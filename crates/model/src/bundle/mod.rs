@@ -67,6 +67,19 @@ impl Bundle {
         Ok(&self.tensor(name)?.bytes)
     }
 
+    pub fn put_integers(&mut self, name: &str, values: &[u32]) {
+        self.put(
+            name,
+            Dtype::U32,
+            &[values.len()],
+            values.iter().flat_map(|v| v.to_le_bytes()).collect(),
+        );
+    }
+
+    pub fn integers(&self, name: &str) -> Result<Vec<u32>> {
+        Ok(self.bytes(name)?.as_chunks().0.iter().map(|bytes| u32::from_le_bytes(*bytes)).collect())
+    }
+
     /// Stores a vocabulary. No word may hold a line feed.
     pub fn put_words(&mut self, name: &str, words: &[impl AsRef<str>]) {
         let lines = words.iter().flat_map(|word| word.as_ref().bytes().chain([b'\n']));

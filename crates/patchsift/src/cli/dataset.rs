@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ArgGroup;
-use patchsift::dataset::{Builder, Labelled};
+use patchsift::dataset::{Builder, Clones, Linked};
 use patchsift_model::Corpus;
 use patchsift_model::corpus::Split;
 
@@ -22,10 +22,19 @@ pub struct Args {
     /// A project list with the columns repo and split; unlabelled commits become negatives
     #[arg(long, requires = "labels", value_name = "CSV")]
     projects: Option<PathBuf>,
+    /// Unchecked links to fixes, with the columns repo and sha, for the train split; can be repeated
+    #[arg(long, group = "source", value_name = "CSV")]
+    links: Vec<PathBuf>,
+    /// OSV records to take such links from: a file, a folder or a zip; can be repeated
+    #[arg(long, group = "source", requires = "clones", value_name = "PATH")]
+    osv: Vec<PathBuf>,
+    /// Projects that links must not teach about, beside the validation and test splits: one owner/name a line
+    #[arg(long, value_name = "FILE")]
+    hold_out: Option<PathBuf>,
     /// A folder of clones, or a path with {owner} and {name} [default: repo is a path or a URL]
-    #[arg(long, requires = "labels", value_name = "PATH")]
+    #[arg(long, value_name = "PATH")]
     clones: Option<String>,
-    /// Negatives to keep from each train project of --projects
+    /// Negatives to keep from each train project of --projects, --links and --osv
     #[arg(long, default_value_t = 600, value_name = "N")]
     negatives: usize,
     /// A folder of patches that are security fixes; can be repeated
@@ -49,14 +58,15 @@ impl Args {
     pub fn run(self) -> Result<Exit> {
         let bar = Bar::new();
         let builder = Builder::new(Corpus::open_or_create(&self.corpus)?, self.split, &bar);
+        let clones = Clones { place: self.clones.as_deref(), negatives: self.negatives };
         if let Some(labels) = &self.labels {
-            let (projects, clones) = (self.projects.as_deref(), self.clones.as_deref());
-            builder.add_labelled(&Labelled {
-                labels,
-                projects,
-                clones,
-                negatives: self.negatives,
-            })?;
+            builder.add_labelled(labels, self.projects.as_deref(), &clones)?;
+        }
+        if self.links.len() + self.osv.len() > 0 {
+            builder.add_linked(
+                &Linked { lists: &self.links, osv: &self.osv, hold_out: self.hold_out.as_deref() },
+                &clones,
+            )?;
         }
         builder.add_patches(&self.fixes, &self.others)?;
         self.patchdb.iter().try_for_each(|path| builder.add_patchdb(path))?;

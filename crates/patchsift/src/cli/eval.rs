@@ -34,6 +34,9 @@ pub struct Args {
     /// Resamples for the 95% intervals; 0 for none
     #[arg(long, default_value_t = 200, value_name = "N", value_parser = clap::value_parser!(u64).range(..=100_000))]
     bootstrap: u64,
+    /// Also check the weakness families, and that the evidence is what drives the score
+    #[arg(long)]
+    explanations: bool,
     /// Write precision-recall.svg and recall-by-effort.svg into this folder
     #[arg(long, value_name = "FOLDER")]
     plots: Option<PathBuf>,
@@ -72,11 +75,24 @@ impl Args {
             self.model.iter().map(|model| Ranker::open(model)).collect::<Result<Vec<_>>>()?;
         let sample = Sample { negatives: self.negatives, share: self.share };
         let scored = evaluate::score(&corpus, self.split, sample, &rankers, &Bar::new())?;
-        let evaluations: Vec<_> = rankers
+        let mut evaluations: Vec<_> = rankers
             .iter()
             .zip(&scored)
             .map(|(ranker, scored)| self.evaluate(ranker, scored))
             .collect();
+
+        for (evaluation, ranker) in
+            evaluations.iter_mut().zip(&rankers).filter(|_| self.explanations)
+        {
+            let figures = evaluate::explanation_figures(
+                &corpus,
+                self.split,
+                self.share,
+                ranker,
+                &Bar::new(),
+            )?;
+            evaluation.figures.extend(figures.into_iter().map(|figure| (figure, None)));
+        }
 
         print::results(|out| match self.format {
             SummaryFormat::Table => write_table(out, &evaluations),
@@ -157,14 +173,16 @@ fn write_table(out: &mut print::Out, evaluations: &[Evaluation]) -> io::Result<(
         row("", &|one| one.model.into()),
         row("threshold", &|one| format!("{:.3}", one.threshold)),
     ];
-    for (at, (figure, _)) in
-        evaluations[0].figures.iter().enumerate().filter(|(_, (figure, _))| figure.value.is_some())
-    {
-        rows.push(row(figure.name, &|one| {
-            let (figure, interval) = one.figures[at];
-            let interval = interval.map(|[low, high]| format!(" ({low:.3}-{high:.3})"));
-            format!("{:.3}{}", figure.value.unwrap_or(f64::NAN), interval.unwrap_or_default())
-        }));
+    for (at, (figure, _)) in evaluations[0].figures.iter().enumerate() {
+        if evaluations.iter().any(|one| one.figures[at].0.value.is_some()) {
+            rows.push(row(figure.name, &|one| match one.figures[at] {
+                (Figure { value: None, .. }, _) => "-".into(),
+                (Figure { value: Some(value), .. }, None) => format!("{value:.3}"),
+                (Figure { value: Some(value), .. }, Some([low, high])) => {
+                    format!("{value:.3} ({low:.3}-{high:.3})")
+                }
+            }));
+        }
     }
     for (kind, (name, groups)) in
         evaluations[0].groups.iter().enumerate().filter(|(_, (_, groups))| !groups.is_empty())

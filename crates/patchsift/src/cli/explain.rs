@@ -64,7 +64,8 @@ impl Args {
             })?;
         } else {
             let ranker = Ranker::open(&self.model)?;
-            let finding = ranker.assess(&commit, &input.name);
+            let mut finding = ranker.assess(&commit, &input.name);
+            ranker.add_evidence(&mut finding, &commit);
             print::results(|out| {
                 output::write_explanation(out, &commit, &finding, &ranker.name, print::terminal())
             })?;

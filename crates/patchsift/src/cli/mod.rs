@@ -3,6 +3,8 @@
 mod dataset;
 mod eval;
 mod explain;
+mod listing;
+mod missing;
 mod models;
 pub mod print;
 mod progress;
@@ -29,6 +31,8 @@ pub struct Cli {
 enum Command {
     /// Rank the commits of repositories and patches
     Scan(scan::Args),
+    /// Say which of an upstream's likely fixes your copy lacks
+    Missing(missing::Args),
     /// Show one commit as the models see it
     Explain(explain::Args),
     /// Build a corpus of labelled commits
@@ -66,6 +70,7 @@ impl Cli {
         }
         match self.command {
             Command::Scan(args) => args.run(),
+            Command::Missing(args) => args.run(),
             Command::Explain(args) => args.run(),
             Command::Dataset(args) => args.run(),
             Command::Train(args) => args.run(),

@@ -1,6 +1,7 @@
 //! Reads the commits of a label list from clones.
 
 use std::collections::{HashMap, HashSet};
+use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -14,46 +15,40 @@ use super::Builder;
 use super::lists::{self, Listed, Pool};
 use crate::Day;
 
-pub struct Labelled<'a> {
-    pub labels: &'a Path,
-    /// With a project list, each project's unlabelled commits are its negatives.
-    pub projects: Option<&'a Path>,
+/// Where clones lie, and how much of each to take.
+pub struct Clones<'a> {
     /// A folder of clones, or a path with `{owner}` and `{name}`. Without it, `repo` is a path or a URL.
-    pub clones: Option<&'a str>,
+    pub place: Option<&'a str>,
     /// How many negatives each train project gives. Other splits keep all, to be ranked against.
     pub negatives: usize,
 }
 
 /// One project's part of one split, still to be read.
-struct Job {
-    project: Project,
-    clone_from: String,
-    listed: Vec<Listed>,
-    pool: Option<Pool>,
+#[derive(Debug)]
+pub(super) struct Job {
+    pub project: Project,
+    pub listed: Vec<Listed>,
+    pub pool: Option<Pool>,
 }
 
 impl Builder<'_> {
-    pub fn add_labelled(&self, source: &Labelled) -> Result<()> {
-        let labels = lists::labels(source.labels)?;
+    /// With a list of `projects`, each project's unlabelled commits are its negatives.
+    pub fn add_labelled(
+        &self,
+        labels: &Path,
+        projects: Option<&Path>,
+        clones: &Clones,
+    ) -> Result<()> {
+        let labels = lists::labels(labels)?;
         let mut jobs = Vec::new();
-        if let Some(projects) = source.projects {
-            for pool in lists::pools(projects)?
-                .into_iter()
-                .filter(|pool| self.split.is_none_or(|only| only == pool.split))
-            {
+        if let Some(projects) = projects {
+            for (project, clone_from, pool) in lists::projects(projects)? {
                 let listed =
-                    labels.iter().filter(|(repo, _)| repo.eq_ignore_ascii_case(&pool.repo));
-                jobs.push(Job {
-                    project: Project {
-                        name: pool.repo.clone(),
-                        split: pool.split,
-                        language: pool.language.clone(),
-                        pooled: true,
-                    },
-                    clone_from: pool.clone_from.clone(),
-                    listed: listed.flat_map(|(_, listed)| listed.clone()).collect(),
-                    pool: Some(pool),
-                });
+                    labels.iter().filter(|(repo, _)| repo.eq_ignore_ascii_case(&project.name));
+                let listed = listed.flat_map(|(_, listed)| listed.clone()).collect();
+                if self.split.is_none_or(|only| only == project.split) {
+                    jobs.push((clone_from, Job { project, listed, pool: Some(pool) }));
+                }
             }
         } else {
             for (repo, listed) in labels {
@@ -68,18 +63,21 @@ impl Builder<'_> {
                         language: None,
                         pooled: false,
                     };
-                    jobs.extend((!listed.is_empty()).then(|| Job {
-                        project,
-                        clone_from: repo.clone(),
-                        listed,
-                        pool: None,
-                    }));
+                    jobs.extend(
+                        (!listed.is_empty())
+                            .then(|| (repo.clone(), Job { project, listed, pool: None })),
+                    );
                 }
             }
         }
         self.progress.start("projects", jobs.len());
-        jobs.par_iter().with_max_len(1).for_each(|job| {
-            if let Err(error) = self.run(job, source) {
+        jobs.par_iter().with_max_len(1).for_each(|(clone_from, job)| {
+            let recipe = recipe(&(job, job.is_training_pool().then_some(clones.negatives)));
+            if !self.is_stored(&job.project, &recipe)
+                && let Err(error) = clones
+                    .open(clone_from)
+                    .and_then(|clone| self.read_job(job, &clone, clones.negatives, recipe))
+            {
                 self.built().tally.fail(&job.project.name, error);
             }
             self.progress.advance(1);
@@ -87,15 +85,21 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn run(&self, job: &Job, source: &Labelled) -> Result<()> {
-        let is_training_pool = job.project.pooled && job.project.split == Split::Train;
-        let most_negatives = is_training_pool.then_some(source.negatives);
-        let recipe = job.recipe(most_negatives);
-        if self.corpus.holds(&job.project, &recipe) {
-            self.built().already_there += 1;
-            return Ok(());
-        }
-        let repository = open(&job.clone_from, source.clones)?;
+    /// Whether an earlier run finished the project, which is then counted.
+    pub(super) fn is_stored(&self, project: &Project, recipe: &str) -> bool {
+        let is_stored = self.corpus.holds(project, recipe);
+        self.built().already_there += usize::from(is_stored);
+        is_stored
+    }
+
+    pub(super) fn read_job(
+        &self,
+        job: &Job,
+        repository: &Repository,
+        negatives: usize,
+        recipe: String,
+    ) -> Result<()> {
+        let is_training_pool = job.is_training_pool();
         let mut is_whole = true;
         let mut fail = |id: &str, cause: &dyn std::fmt::Display| {
             is_whole = false;
@@ -120,7 +124,12 @@ impl Builder<'_> {
         // Fixes come first, so that it is their copies that are dropped.
         wanted.sort_by_key(|(_, record)| record.label != Label::Fix);
         if let Some(pool) = &job.pool {
-            wanted.extend(unlabelled(&repository, pool, &known, most_negatives)?);
+            wanted.extend(unlabelled(
+                repository,
+                pool,
+                &known,
+                is_training_pool.then_some(negatives),
+            )?);
         }
 
         let mut writer = self.corpus.writer(job.project.clone())?;
@@ -152,36 +161,40 @@ impl Builder<'_> {
 }
 
 impl Job {
-    /// Changes whenever what would be stored does.
-    fn recipe(&self, most_negatives: Option<usize>) -> String {
-        let inputs = format!("{:?}", (&self.project, &self.listed, &self.pool, most_negatives));
-        format!("{:016x}", xxh3_64(inputs.as_bytes()))
+    fn is_training_pool(&self) -> bool {
+        self.project.pooled && self.project.split == Split::Train
     }
 }
 
-fn open(repo: &str, clones: Option<&str>) -> Result<Repository> {
-    let mut parts = repo.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']);
-    let (name, owner) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
-    let candidates: Vec<PathBuf> = match clones {
-        Some(pattern) if pattern.contains('{') => {
-            vec![pattern.replace("{owner}", owner).replace("{name}", name).into()]
-        }
-        Some(folder) => [
-            format!("{owner}+{name}"),
-            format!("./{owner}/{name}"),
-            name.into(),
-            format!("{name}.git"),
-        ]
-        .map(|place| Path::new(folder).join(place))
-        .into(),
-        None if remote::is_url(repo) => vec![remote::clone_or_update(repo)?],
-        None => vec![repo.into()],
-    };
-    let found = candidates.iter().find(|path| Repository::is_at(path));
-    let path = found.with_context(|| {
-        format!("no clone at {}: clone it there, or set --clones", candidates[0].display())
-    })?;
-    Ok(Repository::discover(path)?)
+/// Changes whenever the inputs, and so what would be stored, do.
+pub(super) fn recipe(inputs: &impl Debug) -> String {
+    format!("{:016x}", xxh3_64(format!("{inputs:?}").as_bytes()))
+}
+
+impl Clones<'_> {
+    pub(super) fn open(&self, repo: &str) -> Result<Repository> {
+        let (owner, name) = lists::owner_and_name(repo);
+        let candidates: Vec<PathBuf> = match self.place {
+            Some(pattern) if pattern.contains('{') => {
+                vec![pattern.replace("{owner}", owner).replace("{name}", name).into()]
+            }
+            Some(folder) => [
+                format!("{owner}+{name}"),
+                format!("./{owner}/{name}"),
+                name.into(),
+                format!("{name}.git"),
+            ]
+            .map(|place| Path::new(folder).join(place))
+            .into(),
+            None if remote::is_url(repo) => vec![remote::clone_or_update(repo)?],
+            None => vec![repo.into()],
+        };
+        let found = candidates.iter().find(|path| Repository::is_at(path));
+        let path = found.with_context(|| {
+            format!("no clone at {}: clone it there, or set --clones", candidates[0].display())
+        })?;
+        Ok(Repository::discover(path)?)
+    }
 }
 
 /// A sample of the pool's commits that no label names, newest first.
@@ -212,7 +225,7 @@ fn unlabelled(
 }
 
 /// What a cherry-pick keeps: the changed lines of code, or failing that a subject too long to be generic.
-fn fingerprints(commit: &Commit) -> Vec<u64> {
+pub(super) fn fingerprints(commit: &Commit) -> Vec<u64> {
     const MIN_SUBJECT_BYTES: usize = 30;
     let mut changed = commit
         .files_of(Role::Code)

@@ -1,4 +1,4 @@
-//! The two lists that describe a corpus: labelled commits, and projects.
+//! The lists that describe a corpus: labelled commits, unchecked links, and projects.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -6,7 +6,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::{Result, ensure};
-use patchsift_model::corpus::{Label, Record, Split};
+use patchsift_model::corpus::{Label, Project, Record, Split};
 
 use super::table::{self, Column};
 use crate::Day;
@@ -14,6 +14,7 @@ use crate::Day;
 const REPO: Column = &["repo", "repository", "project"];
 const SHA: Column = &["sha", "commit", "commit_id", "hash"];
 const LABEL: Column = &["label"];
+const CWES: Column = &["cwes", "cwe"];
 const SPLIT: Column = &["split"];
 
 /// A row of a label list.
@@ -25,13 +26,17 @@ pub(super) struct Listed {
     pub split: Option<Split>,
 }
 
-/// A row of a project list: a history whose unlabelled commits are the negatives.
+/// A row of a list of unchecked links.
+#[derive(Debug)]
+pub(super) struct Link {
+    pub repo: String,
+    pub id: String,
+    pub cwes: Vec<u32>,
+}
+
+/// A history whose unlabelled commits are the negatives.
 #[derive(Clone, Debug)]
 pub(super) struct Pool {
-    pub repo: String,
-    pub clone_from: String,
-    pub language: Option<String>,
-    pub split: Split,
     pub head: String,
     pub since: Option<Day>,
     pub until: Option<Day>,
@@ -44,7 +49,7 @@ pub(super) fn labels(path: &Path) -> Result<BTreeMap<String, Vec<Listed>>> {
         let Hash(id) = row.required(SHA)?;
         let Verdict(label) = row.required(LABEL)?;
         let silent = row.optional(&["silent"])?.is_some_and(|Flag(set)| set);
-        let cwes = cwe_numbers(row.get(&["cwes", "cwe"]).unwrap_or_default());
+        let cwes = cwe_numbers(row.get(CWES).unwrap_or_default());
         let record = Record { id: id.clone(), label: label.unwrap_or(Label::Other), silent, cwes };
         let listed = Listed { record, skip: label.is_none(), split: row.optional(SPLIT)? };
         match by_repo.entry(row.required(REPO)?).or_default().entry(id) {
@@ -63,25 +68,49 @@ pub(super) fn labels(path: &Path) -> Result<BTreeMap<String, Vec<Listed>>> {
     Ok(by_repo.into_iter().map(|(repo, commits)| (repo, commits.into_values().collect())).collect())
 }
 
-pub(super) fn pools(path: &Path) -> Result<Vec<Pool>> {
-    let mut seen = std::collections::BTreeSet::new();
-    table::read(path, &[REPO, SPLIT], |row| {
-        let repo: String = row.required(REPO)?;
-        ensure!(seen.insert(repo.to_lowercase()), "{repo} is listed twice");
-        Ok(Pool {
-            clone_from: row.get(&["clone_from"]).unwrap_or(&repo).into(),
-            language: row.optional(&["language"])?,
-            split: row.required(SPLIT)?,
-            head: row.get(&["head"]).unwrap_or("HEAD").into(),
-            since: row.optional(&["since"])?,
-            until: row.optional(&["until"])?,
-            repo,
+pub(super) fn links(path: &Path) -> Result<Vec<Link>> {
+    table::read(path, &[REPO, SHA], |row| {
+        let Hash(id) = row.required(SHA)?;
+        Ok(Link {
+            repo: row.required(REPO)?,
+            id,
+            cwes: cwe_numbers(row.get(CWES).unwrap_or_default()),
         })
     })
 }
 
+/// Each project, with the repository to clone it from.
+pub(super) fn projects(path: &Path) -> Result<Vec<(Project, String, Pool)>> {
+    let mut seen = std::collections::BTreeSet::new();
+    table::read(path, &[REPO, SPLIT], |row| {
+        let name: String = row.required(REPO)?;
+        ensure!(seen.insert(name.to_lowercase()), "{name} is listed twice");
+        let clone_from = row.get(&["clone_from"]).unwrap_or(&name).into();
+        let pool = Pool {
+            head: row.get(&["head"]).unwrap_or("HEAD").into(),
+            since: row.optional(&["since"])?,
+            until: row.optional(&["until"])?,
+        };
+        let (split, language) = (row.required(SPLIT)?, row.optional(&["language"])?);
+        Ok((Project { name, split, language, pooled: true }, clone_from, pool))
+    })
+}
+
+/// The last two parts of a name, path or URL.
+pub(super) fn owner_and_name(repo: &str) -> (&str, &str) {
+    let mut parts = repo.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']);
+    let name = parts.next().unwrap_or_default();
+    (parts.next().unwrap_or_default(), name)
+}
+
+/// `owner/name`, so that a URL and a name of one project are stored as one.
+pub(super) fn project_name(repo: &str) -> String {
+    let (owner, name) = owner_and_name(repo);
+    format!("{owner}/{name}").trim_start_matches('/').into()
+}
+
 /// The numbers in text such as `CWE-79;CWE-116`.
-pub(super) fn cwe_numbers(text: &str) -> Vec<u32> {
+pub(crate) fn cwe_numbers(text: &str) -> Vec<u32> {
     text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
 }
 

@@ -2,6 +2,7 @@
 
 mod clones;
 mod imports;
+mod links;
 mod lists;
 mod table;
 
@@ -11,7 +12,10 @@ use anyhow::Result;
 use patchsift_model::corpus::{ProjectWriter, Sample, Split};
 use patchsift_model::{Corpus, Progress};
 
-pub use clones::Labelled;
+pub use clones::Clones;
+pub use links::Linked;
+pub(crate) use lists::cwe_numbers;
+pub(crate) use table::read_text;
 
 use crate::Tally;
 use crate::tally::counted;

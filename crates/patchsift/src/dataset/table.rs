@@ -18,7 +18,7 @@ pub(super) struct Row<'a> {
 }
 
 /// A text file's content. A byte order mark names its encoding, which is otherwise UTF-8.
-pub(super) fn read_text(path: &Path) -> Result<String> {
+pub(crate) fn read_text(path: &Path) -> Result<String> {
     let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

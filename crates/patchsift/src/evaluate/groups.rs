@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use patchsift_model::corpus::{Label, Project, Record};
+use patchsift_model::weakness::Family;
 use serde::Serialize;
 
 use super::Scored;
-use crate::weakness;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct GroupRecall {
@@ -17,7 +17,7 @@ pub struct GroupRecall {
 
 impl Scored {
     pub fn recall_by_weakness(&self, threshold: f64) -> Vec<GroupRecall> {
-        self.recall_by(threshold, |_, record| weakness::family(&record.cwes))
+        self.recall_by(threshold, |_, record| Some(Family::of(&record.cwes)?.name))
     }
 
     pub fn recall_by_language(&self, threshold: f64) -> Vec<GroupRecall> {

@@ -2,6 +2,7 @@
 
 mod bootstrap;
 mod curves;
+mod explanations;
 mod figures;
 mod groups;
 pub mod plot;
@@ -12,6 +13,7 @@ use patchsift_model::corpus::{Label, Record, Sample, Split, Viewed};
 use patchsift_model::{Corpus, Progress};
 
 pub use bootstrap::intervals;
+pub use explanations::explanation_figures;
 pub use figures::Figure;
 pub use groups::GroupRecall;
 

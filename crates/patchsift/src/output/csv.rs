@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::printable;
 use crate::Finding;
 
-const HEADER: [&str; 16] = [
+const HEADER: [&str; 21] = [
     "commit",
     "subject",
     "score",
@@ -16,9 +16,14 @@ const HEADER: [&str; 16] = [
     "date",
     "advisories",
     "claims_fix",
+    "weakness",
+    "words",
     "truncated",
     "incomplete",
-    "note",
+    "release",
+    "status",
+    "applies",
+    "notes",
     "files",
     "added",
     "removed",
@@ -32,6 +37,8 @@ pub(super) fn write(out: &mut impl Write, findings: &[Finding], model: &str) -> 
     for finding in findings {
         let ids: Vec<&str> =
             finding.mentions.advisories.iter().map(|mention| mention.id.as_str()).collect();
+        let words: Vec<&str> =
+            finding.evidence.words.iter().map(|word| word.text.as_str()).collect();
         let paths: Vec<&str> = finding.files.iter().map(|file| file.path.as_str()).collect();
         let counts = || finding.files.iter().filter_map(|file| file.counts);
         let cells: [&str; HEADER.len()] = [
@@ -45,9 +52,18 @@ pub(super) fn write(out: &mut impl Write, findings: &[Finding], model: &str) -> 
             &super::timestamp(finding).unwrap_or_default(),
             &ids.join(" "),
             &finding.mentions.claim_a_fix.to_string(),
+            finding.weakness().map_or("", |(family, _)| family.name),
+            &words.join(" "),
             &finding.truncated.to_string(),
             &finding.incomplete.to_string(),
-            finding.note.unwrap_or_default(),
+            super::release(finding).unwrap_or_default(),
+            finding.status().map_or("", |status| status.name()),
+            finding
+                .verdict
+                .as_ref()
+                .and_then(|verdict| verdict.applies.as_ref())
+                .map_or("", |applies| applies.fit.name()),
+            &super::notes(finding),
             &paths.join("|"),
             &counts().map(|counts| u64::from(counts.added)).sum::<u64>().to_string(),
             &counts().map(|counts| u64::from(counts.removed)).sum::<u64>().to_string(),

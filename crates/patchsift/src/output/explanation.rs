@@ -6,7 +6,8 @@ use console::Style;
 use patchsift_commit::{Commit, Content, FileChange, LineKind};
 
 use super::{Terminal, printable};
-use crate::{Day, Finding};
+use crate::evidence::word_pieces;
+use crate::{Evidence, Finding};
 
 pub fn write_explanation(
     out: &mut impl Write,
@@ -18,11 +19,15 @@ pub fn write_explanation(
     let score =
         format!("{:.3} ({} confidence, by {model})", finding.score, finding.confidence.name());
     let remarks = finding.remarks();
+    let evidence = &finding.evidence;
+    let words: Vec<String> =
+        evidence.words.iter().map(|word| format!("{} ({:+.2})", word.text, word.weight)).collect();
     let fields = [
         ("commit", finding.commit.clone()),
         ("author", finding.author.clone()),
-        ("date", finding.date.and_then(Day::of).map(|day| day.to_string())),
+        ("date", super::day(finding)),
         ("score", Some(score)),
+        ("words", (!words.is_empty()).then(|| words.join(", "))),
         ("note", (!remarks.is_empty()).then(|| remarks.join("; "))),
     ];
     for (name, value) in fields {
@@ -32,12 +37,22 @@ pub fn write_explanation(
     }
     writeln!(out)?;
     for line in commit.message.lines() {
-        writeln!(out, "    {}", printable(line))?;
+        let marked = word_pieces(line).map(|piece| {
+            let style =
+                if evidence.has_word(piece) { Style::new().reverse() } else { Style::new() };
+            terminal.paint(style, &printable(piece))
+        });
+        writeln!(out, "    {}", marked.collect::<String>())?;
     }
-    commit.files.iter().try_for_each(|file| write_file(out, file, terminal))
+    commit.files.iter().try_for_each(|file| write_file(out, file, evidence, terminal))
 }
 
-fn write_file(out: &mut impl Write, file: &FileChange, terminal: Terminal) -> io::Result<()> {
+fn write_file(
+    out: &mut impl Write,
+    file: &FileChange,
+    evidence: &Evidence,
+    terminal: Terminal,
+) -> io::Result<()> {
     let origin = file.old_path.as_ref().map(|old| format!("{old} => ")).unwrap_or_default();
     let remark = match file.content {
         Content::Text if file.truncated => " (truncated)",
@@ -54,7 +69,7 @@ fn write_file(out: &mut impl Write, file: &FileChange, terminal: Terminal) -> io
     )?;
     for hunk in &file.hunks {
         let header =
-            format!("@@ -{} +{} @@ {}", hunk.old_start, hunk.new_start, printable(&hunk.heading));
+            format!("  @@ -{} +{} @@ {}", hunk.old_start, hunk.new_start, printable(&hunk.heading));
         writeln!(out, "{}", terminal.paint(Style::new().cyan(), header.trim_end()))?;
         for line in hunk.lines() {
             let style = match line.kind {
@@ -62,11 +77,13 @@ fn write_file(out: &mut impl Write, file: &FileChange, terminal: Terminal) -> io
                 LineKind::Removed => Style::new().red(),
                 LineKind::Context => Style::new(),
             };
-            writeln!(
-                out,
-                "{}",
-                terminal.paint(style, &format!("{}{}", line.kind.marker(), printable(line.text)))
-            )?;
+            let (gutter, style) = if evidence.has_line(&file.path, line) {
+                ('>', style.bold())
+            } else {
+                (' ', style)
+            };
+            let text = format!("{gutter} {}{}", line.kind.marker(), printable(line.text));
+            writeln!(out, "{}", terminal.paint(style, &text))?;
         }
     }
     Ok(())

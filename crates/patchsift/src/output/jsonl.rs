@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
-use patchsift_commit::{Content, Status};
+use patchsift_commit::{Content, LineKind, Role, Status};
 use serde::Serialize;
 
-use super::text::is_unsafe;
-use crate::{FileSummary, Finding, Mention, Place};
+use super::text::write_json;
+use crate::{EvidenceLine, FileSummary, Finding, Mention, Place};
 
 /// Rises only when a key is removed or changes its meaning.
 const SCHEMA: u32 = 1;
@@ -24,9 +24,20 @@ struct Row<'a> {
     date: Option<String>,
     advisories: Vec<Advisory<'a>>,
     claims_fix: bool,
+    weakness: Option<Weakness>,
+    evidence: Evidence<'a>,
     truncated: bool,
     incomplete: bool,
     note: Option<&'a str>,
+    term: Option<&'a str>,
+    url: Option<String>,
+    release: Option<&'a str>,
+    follow_ups: Vec<FollowUp<'a>>,
+    duplicate_of: Option<&'a str>,
+    announced: Vec<Announcement<'a>>,
+    decision: Option<&'a str>,
+    #[serde(flatten)]
+    verdict: Option<Verdict<'a>>,
     files: Vec<File<'a>>,
 }
 
@@ -37,10 +48,65 @@ struct Advisory<'a> {
 }
 
 #[derive(Serialize)]
+struct FollowUp<'a> {
+    commit: &'a str,
+    subject: &'a str,
+    kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Announcement<'a> {
+    id: &'a str,
+    aliases: &'a [String],
+    cwes: &'a [u32],
+    severity: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Verdict<'a> {
+    status: &'static str,
+    reason: &'a str,
+    applies: Option<&'static str>,
+    blocking_files: &'a [String],
+    lines_differ: bool,
+}
+
+#[derive(Serialize)]
+struct Weakness {
+    family: &'static str,
+    cwes: &'static [u32],
+    probability: f64,
+}
+
+#[derive(Serialize)]
+struct Evidence<'a> {
+    words: Vec<Word<'a>>,
+    lines: Vec<Line<'a>>,
+}
+
+#[derive(Serialize)]
+struct Word<'a> {
+    text: &'a str,
+    weight: f32,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    path: &'a str,
+    change: &'static str,
+    line: u32,
+    text: &'a str,
+    weight: f32,
+}
+
+#[derive(Serialize)]
 struct File<'a> {
     path: &'a str,
     old_path: Option<&'a str>,
     status: Status,
+    role: Role,
     content: Content,
     added: Option<u32>,
     removed: Option<u32>,
@@ -61,13 +127,34 @@ pub(super) fn write(out: &mut impl Write, findings: &[Finding], model: &str) -> 
             date: super::timestamp(finding),
             advisories: finding.mentions.advisories.iter().map(advisory).collect(),
             claims_fix: finding.mentions.claim_a_fix,
+            weakness: finding.weakness().map(|(family, probability)| Weakness {
+                family: family.name,
+                cwes: family.cwes,
+                probability,
+            }),
+            evidence: Evidence {
+                words: finding
+                    .evidence
+                    .words
+                    .iter()
+                    .map(|word| Word { text: &word.text, weight: word.weight })
+                    .collect(),
+                lines: finding.evidence.lines.iter().map(line).collect(),
+            },
             truncated: finding.truncated,
             incomplete: finding.incomplete,
             note: finding.note,
+            term: finding.term.as_deref(),
+            url: finding.url(),
+            release: super::release(finding),
+            follow_ups: finding.follow_ups.iter().map(follow_up).collect(),
+            duplicate_of: finding.duplicate_of.as_deref(),
+            announced: finding.announced.iter().map(|advisory| announcement(advisory)).collect(),
+            decision: finding.decision.as_deref(),
+            verdict: finding.verdict.as_ref().map(verdict),
             files: finding.files.iter().map(file).collect(),
         };
-        row.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, TerminalSafe))?;
-        writeln!(out)?;
+        write_json(out, &row)?;
     }
     Ok(())
 }
@@ -81,31 +168,46 @@ fn advisory(mention: &Mention) -> Advisory<'_> {
     Advisory { id: &mention.id, found_in }
 }
 
+fn follow_up(later: &crate::FollowUp) -> FollowUp<'_> {
+    let kind = if later.is_revert { "revert" } else { "follow-up" };
+    FollowUp {
+        commit: &later.commit,
+        subject: &later.subject,
+        kind,
+        status: later.status.map(|status| status.name()),
+    }
+}
+
+fn announcement(advisory: &crate::osv::Advisory) -> Announcement<'_> {
+    let crate::osv::Advisory { id, aliases, cwes, severity, .. } = advisory;
+    Announcement { id, aliases, cwes, severity: severity.as_deref() }
+}
+
+fn verdict(verdict: &patchsift_backport::Verdict) -> Verdict<'_> {
+    let applies = verdict.applies.as_ref();
+    Verdict {
+        status: verdict.status.name(),
+        reason: &verdict.reason,
+        applies: applies.map(|applies| applies.fit.name()),
+        blocking_files: applies.map_or(&[], |applies| &applies.files),
+        lines_differ: verdict.lines_differ,
+    }
+}
+
+fn line(line: &EvidenceLine) -> Line<'_> {
+    let change = if line.kind == LineKind::Added { "added" } else { "removed" };
+    Line { path: &line.path, change, line: line.number, text: &line.text, weight: line.weight }
+}
+
 fn file(file: &FileSummary) -> File<'_> {
     File {
         path: &file.path,
         old_path: file.old_path.as_deref(),
         status: file.status,
+        role: file.role,
         content: file.content,
         added: file.counts.map(|counts| counts.added),
         removed: file.counts.map(|counts| counts.removed),
         truncated: file.truncated,
-    }
-}
-
-/// Also escapes the controls that JSON allows in a string but a terminal acts on.
-struct TerminalSafe;
-
-impl serde_json::ser::Formatter for TerminalSafe {
-    fn write_string_fragment<W: Write + ?Sized>(
-        &mut self,
-        out: &mut W,
-        mut text: &str,
-    ) -> io::Result<()> {
-        while let Some((at, c)) = text.char_indices().find(|(_, c)| is_unsafe(*c)) {
-            write!(out, "{}\\u{:04x}", &text[..at], u32::from(c))?;
-            text = &text[at + c.len_utf8()..];
-        }
-        out.write_all(text.as_bytes())
     }
 }

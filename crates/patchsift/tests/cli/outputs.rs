@@ -1,6 +1,6 @@
 //! The formats, and that a commit's text stays text in them.
 
-use crate::support::{EXAMPLES, Sandbox};
+use crate::support::{EXAMPLES, FIX, Sandbox};
 
 #[test]
 fn hostile_text_stays_text() {
@@ -11,7 +11,8 @@ fn hostile_text_stays_text() {
     );
     let views =
         ["diff", "functions", "paths", "graph"].map(|view| format!("explain repo --view {view}"));
-    let scans = ["table", "jsonl", "csv"].map(|format| format!("scan repo --format {format}"));
+    let scans = ["table", "jsonl", "csv", "html", "markdown", "sarif", "osv"]
+        .map(|format| format!("scan repo --format {format}"));
     for words in views.iter().chain(&scans) {
         let run = sandbox.patchsift(words).exits(0);
         assert!(
@@ -33,7 +34,7 @@ fn the_table_shows_the_top_25() {
         .exits(0)
         .says("Read 30 commits")
         .says("top 25");
-    assert_eq!(run.out.lines().count(), 26);
+    assert_eq!(run.out.lines().filter(|line| !line.starts_with(' ')).count(), 26);
     assert_eq!(
         run.out.split_whitespace().take(7).collect::<Vec<_>>(),
         ["#", "score", "confidence", "commit", "date", "subject", "1"]
@@ -72,4 +73,41 @@ fn explain_shows_one_commit() {
     );
     sandbox.patchsift_with(&["explain", EXAMPLES], b"").fails("one of its 6 commits");
     sandbox.patchsift("explain repo v9").fails("unknown revision");
+}
+
+#[test]
+fn markup_stays_text() {
+    let sandbox = Sandbox::with_history();
+    let markup = "</script><img src=x> [a](//x) | @all {0}";
+    sandbox.commit(markup, &[("<img>.c", markup)]);
+    sandbox.git("-C repo remote add origin git@example.org:me/repo.git");
+    let shown = |format| sandbox.patchsift(&format!("scan repo --format {format}")).exits(0).out;
+    let (html, markdown, sarif) = (shown("html"), shown("markdown"), shown("sarif"));
+    assert!(!html.contains("<img") && html.matches("</script>").count() == 1);
+    assert!(
+        html.contains("href=\"https://example.org/me/repo/commit/")
+            && html.contains("added evidence")
+    );
+    assert!(markdown.contains("&lt;img src=x&gt; \\[a\\](//x) \\| @\u{200b}all"), "{markdown}");
+    assert!(sarif.contains(r"\\[a\\](//x) | @all {{0}}") && sarif.contains("%3Cimg%3E.c"));
+}
+
+#[test]
+fn draft_records_read_back_as_advisories() {
+    let sandbox = Sandbox::with_history();
+    sandbox.write("drafts.json", sandbox.patchsift("scan repo --top 1 --format osv").exits(0).out);
+    assert_eq!(
+        sandbox.scan("repo --advisories drafts.json --unannounced").exits(0).column("subject"),
+        ["Spell hello", "Start"]
+    );
+}
+
+#[test]
+fn a_finding_carries_its_words_and_lines() {
+    let evidence = &Sandbox::with_history().scan("repo").row(FIX)["evidence"];
+    assert!(evidence["words"].as_array().unwrap().iter().any(|word| word["text"] == "overflow"));
+    assert_eq!(
+        (evidence["lines"][0]["line"].as_u64(), evidence["lines"][0]["change"].as_str()),
+        (Some(3), Some("added"))
+    );
 }

@@ -2,9 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{CHECKED, Sandbox};
-
-const FIX: &str = "Check the length to prevent an overflow";
+use crate::support::{CHECKED, FIX, Sandbox};
 
 #[test]
 fn the_fix_ranks_first_with_its_line_counts() {

@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 
 pub const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/patches");
+pub const FIX: &str = "Check the length to prevent an overflow";
 pub const UNCHECKED: &str =
     "int copy(char *to, char *from, int len)\n{\n\tmemcpy(to, from, len);\n\treturn 0;\n}\n";
 pub const CHECKED: &str = "int copy(char *to, char *from, int len)\n{\n\tif (len < 0 || len > MAX_LEN)\n\t\treturn -1;\n\tmemcpy(to, from, len);\n\treturn 0;\n}\n";
@@ -41,7 +42,7 @@ impl Sandbox {
     pub fn add_history(&self) {
         self.commit("Start", &[("src/copy.c", UNCHECKED), ("README", "Helo\n")]);
         self.git("-C repo tag v1");
-        self.commit("Check the length to prevent an overflow", &[("src/copy.c", CHECKED)]);
+        self.commit(FIX, &[("src/copy.c", CHECKED)]);
         self.git("-C repo tag -a -m v2 v2");
         self.commit("Spell hello", &[("README", "Hello\n")]);
         self.git("-C repo tag v3");

@@ -1,0 +1,95 @@
+//! Guesses a fix's weakness family: one regression a family, over the fixes' own vectors.
+
+use anyhow::{Result, ensure};
+use patchsift_model::bundle::Precision;
+use patchsift_model::weakness::{FAMILIES, Family};
+use patchsift_model::{Bundle, Silent, sigmoid};
+
+use crate::regression::{self, Example};
+use crate::vocabulary::Vector;
+
+const COST: f32 = 10.0;
+/// With fewer labelled fixes a guess would be worse than none.
+const MIN_FIXES: usize = 200;
+/// Terms whose weights are all smaller are not stored.
+const MIN_WEIGHT: f32 = 0.08;
+
+#[derive(Default)]
+pub(crate) struct Weaknesses {
+    /// Sorted.
+    columns: Vec<u32>,
+    /// A row for each of `columns`, with a weight for each family.
+    weights: Vec<f32>,
+    /// One for each family, or none if nothing was learned.
+    biases: Vec<f32>,
+}
+
+impl Weaknesses {
+    pub fn learn(fixes: &[(&Vector, &Family)], columns: usize, seed: u64) -> Self {
+        if fixes.len() < MIN_FIXES {
+            return Self::default();
+        }
+        let fits = FAMILIES.each_ref().map(|family| {
+            let example = |(vector, own): &(&Vector, &Family)| Example {
+                vector: vector.to_vec(),
+                positive: *own == family,
+                cost: COST,
+            };
+            let examples: Vec<Example> = fixes.iter().map(example).collect();
+            regression::fit(&examples.iter().collect::<Vec<_>>(), columns, seed, &Silent)
+        });
+        let row = |column: u32| fits.iter().map(move |fit| fit.weights[column as usize]);
+        let columns: Vec<u32> = (0..columns as u32)
+            .filter(|column| row(*column).any(|weight| weight.abs() >= MIN_WEIGHT))
+            .collect();
+        let weights = columns.iter().flat_map(|column| row(*column)).collect();
+        Self { columns, weights, biases: fits.iter().map(|fit| fit.bias).collect() }
+    }
+
+    /// Likeliest first, with probabilities that add up to 1.
+    pub fn rank(&self, vector: &Vector) -> Vec<(&'static Family, f64)> {
+        let mut logits = self.biases.clone();
+        for (column, value) in vector {
+            if let Ok(row) = self.columns.binary_search(column) {
+                let weights = &self.weights[row * FAMILIES.len()..];
+                logits.iter_mut().zip(weights).for_each(|(logit, weight)| *logit += weight * value);
+            }
+        }
+        let chances: Vec<f64> = logits.into_iter().map(|logit| sigmoid(logit.into())).collect();
+        let total: f64 = chances.iter().sum();
+        let mut ranked: Vec<_> =
+            FAMILIES.iter().zip(chances.iter().map(|chance| chance / total)).collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranked
+    }
+
+    pub fn store(&self, bundle: &mut Bundle) {
+        bundle.put_integers("weakness.columns", &self.columns);
+        bundle.put_floats(
+            "weakness.weights",
+            &[self.columns.len(), FAMILIES.len()],
+            &self.weights,
+            Precision::Int8,
+        );
+        bundle.put_floats(
+            "weakness.biases",
+            &[self.biases.len()],
+            &self.biases,
+            Precision::Float32,
+        );
+    }
+
+    pub fn load(bundle: &Bundle) -> Result<Self> {
+        let columns = bundle.integers("weakness.columns")?;
+        ensure!(
+            columns.is_sorted(),
+            "the bundle's weakness columns are out of order: train it again"
+        );
+        let families = if columns.is_empty() { 0 } else { FAMILIES.len() };
+        Ok(Self {
+            weights: bundle.floats("weakness.weights", &[columns.len(), FAMILIES.len()])?,
+            biases: bundle.floats("weakness.biases", &[families])?,
+            columns,
+        })
+    }
+}

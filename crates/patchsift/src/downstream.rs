@@ -1,0 +1,166 @@
+//! Opens the user's copy: its files, its patches, and what its history says.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use anyhow::{Context, Result, bail, ensure};
+use patchsift_backport::{Records, Tree};
+use patchsift_commit::Commit;
+use patchsift_git::{ObjectId, ReadOptions, Repository, Selection, remote};
+use patchsift_model::Silent;
+
+use crate::{Input, Scope, Tally};
+
+const DEBIAN_SERIES: &str = "debian/patches/series";
+/// Where quilt lists the patches that a tree already has.
+const APPLIED_PATCHES: &str = ".pc/applied-patches";
+/// Of the copy's own commits, only the newest have their changes read. All have their messages read.
+const MAX_COMPARED_COMMITS: usize = 5000;
+
+/// The copy, as the user names it.
+pub struct OwnCopy<'a> {
+    /// A revision of the upstream, a repository, a git URL or a folder.
+    pub place: &'a str,
+    /// A revision, where `place` is another repository.
+    pub revision: Option<&'a str>,
+    pub patches: &'a [PathBuf],
+}
+
+pub(crate) struct Downstream {
+    pub tree: Tree<'static>,
+    history: Option<(Repository, ObjectId)>,
+    patches: Vec<Commit>,
+}
+
+impl Downstream {
+    pub fn open(copy: &OwnCopy, upstream: &Repository, tally: &mut Tally) -> Result<Self> {
+        let path = Path::new(copy.place);
+        let as_revision = upstream.resolve(copy.place).ok().filter(|_| copy.revision.is_none());
+        let mut folder = None;
+        let (tree, history) = if let Some(head) = as_revision {
+            ensure!(
+                !path.is_dir(),
+                "it is both a folder and a revision: write ./{0} or {0}^0",
+                copy.place
+            );
+            (
+                Tree::of_commit(upstream, head, None)?,
+                Some((Repository::discover(upstream.root())?, head)),
+            )
+        } else if Repository::is_at(path) || !path.exists() && remote::is_url(copy.place) {
+            let root =
+                if path.exists() { path.into() } else { remote::clone_or_update(copy.place)? };
+            let repository = Repository::discover(&root)?;
+            let head = repository.resolve(copy.revision.unwrap_or("HEAD"))?;
+            folder = (copy.revision.is_none() && !repository.is_bare()).then_some(path);
+            (Tree::of_commit(&repository, head, folder)?, Some((repository, head)))
+        } else if path.is_dir() {
+            ensure!(copy.revision.is_none(), "it is no repository's root, so --at has no meaning");
+            folder = Some(path);
+            // The upstream's own checkout has every fix, and is no part of the copy.
+            (Tree::of_folder(path, &[upstream.root().into()])?, None)
+        } else {
+            bail!(
+                "it is no folder, git URL or revision of the upstream: check the spelling, or unpack it first"
+            );
+        };
+
+        let mut downstream = Self { tree, history, patches: Vec::new() };
+        let own_series =
+            folder.map(|folder| folder.join(DEBIAN_SERIES)).filter(|series| has_entries(series));
+        let own_patches =
+            own_series.map(|series| series.with_file_name("")).filter(|_| copy.patches.is_empty());
+        let applied =
+            folder.and_then(|folder| std::fs::read_to_string(folder.join(APPLIED_PATCHES)).ok());
+        for patches in copy.patches.iter().chain(&own_patches) {
+            downstream.add_patches(patches, applied.as_deref().unwrap_or_default(), tally);
+        }
+        Ok(downstream)
+    }
+
+    fn add_patches(&mut self, path: &Path, already_applied: &str, tally: &mut Tally) {
+        let (read, mut own_tally) = (Mutex::new(BTreeMap::new()), Tally::default());
+        Input::patches(path).read(
+            &Scope::default(),
+            &mut own_tally,
+            &Silent,
+            |position, source, commit| {
+                read.lock()
+                    .expect("no thread panics with the lock")
+                    .insert(position, (source.to_owned(), commit));
+            },
+        );
+        tally.failed += own_tally.failed;
+        tally.problems.extend(own_tally.problems);
+        for (source, patch) in
+            read.into_inner().expect("no thread panics with the lock").into_values()
+        {
+            let is_applied = already_applied
+                .lines()
+                .any(|name| !name.is_empty() && Path::new(&source).ends_with(name));
+            let unfit = if is_applied { Vec::new() } else { self.tree.patch(&patch) };
+            if unfit.is_empty() {
+                self.patches.push(patch);
+            } else {
+                tally.fail(&source, format!("it does not apply to {}, so it is not counted: refresh it, or name a patched tree", unfit.join(", ")));
+            }
+        }
+    }
+
+    /// What the copy's commits since the time `since`, and then its patches, say about `fixes`.
+    pub fn records(
+        &self,
+        fixes: &[ObjectId],
+        since: i64,
+        upstream_tip: ObjectId,
+    ) -> Result<Records> {
+        let mut records = Records::default();
+        if let Some((repository, head)) = &self.history {
+            let held = repository.held(fixes);
+            let beyond = |tips: &[ObjectId], hidden: ObjectId| {
+                let tips: String = tips.iter().map(|tip| format!("{tip} ")).collect();
+                Selection::of(format!("{tips}^{hidden}"))
+            };
+            // A commit that was fetched without its parents cannot be walked, and is no ancestor.
+            if let Ok(lacking) = repository.history(&beyond(&held, *head)) {
+                records.ancestors.extend(held);
+                lacking.commits.iter().for_each(|id| _ = records.ancestors.remove(id));
+            }
+
+            let mut commits = Vec::new();
+            repository.walk(&[*head], since, |id, parents, commit| {
+                commits.extend((parents.len() < 2).then_some((id, commit)))
+            })?;
+            // The walk meets children first, which orders commits of the same second.
+            commits.reverse();
+            commits.sort_by_key(|(_, commit)| commit.committed);
+            let own = repository.history(&beyond(&[*head], upstream_tip)).ok();
+            let own: Option<std::collections::HashSet<ObjectId>> =
+                own.map(|history| history.commits.into_iter().collect());
+            let is_own = |id: &ObjectId| own.as_ref().is_none_or(|own| own.contains(id));
+            let mut reader = repository.reader(ReadOptions::default());
+            for (id, commit) in
+                commits.iter_mut().rev().filter(|(id, _)| is_own(id)).take(MAX_COMPARED_COMMITS)
+            {
+                *commit = reader.read(*id)?.context("no filter was set")?;
+            }
+            commits.iter().for_each(|(id, commit)| {
+                records.add(format!("your commit {}", id.to_hex_with_len(10)), commit)
+            });
+        }
+        for patch in &self.patches {
+            records.add(
+                format!("your patch {}", patch.file_name.as_deref().unwrap_or_default()),
+                patch,
+            );
+        }
+        Ok(records)
+    }
+}
+
+/// Many packages ship a `series` with nothing in it.
+fn has_entries(series: &Path) -> bool {
+    let is_entry = |line: &str| !line.trim().is_empty() && !line.trim().starts_with('#');
+    crate::dataset::read_text(series).is_ok_and(|text| text.lines().any(is_entry))
+}

@@ -1,0 +1,251 @@
+//! What became of each fix upstream: its first release, its follow-ups and its reverts.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use anyhow::{Result, ensure};
+use globset::GlobMatcher;
+use patchsift_backport::citation::{self, MIN_HASH_DIGITS, Relation};
+use patchsift_git::{ObjectId, Repository};
+use regex::Regex;
+
+use crate::{Finding, FollowUp, Release};
+
+/// A ticket with more commits than this tracks a project, not a fix.
+const MAX_COMMITS_OF_A_TICKET: usize = 6;
+const MAX_FOLLOW_UPS: usize = 20;
+/// Other branches may hold work that was abandoned, and count only once they are tagged or scanned.
+const MAIN_BRANCHES: [&str; 7] =
+    ["main", "master", "trunk", "develop", "devel", "next", "unstable"];
+
+/// A version after an optional name, with no `rc` or `beta`: `v1.2`, `curl-8_4_0`, `OpenSSL_1_1_1w`.
+static RELEASE_TAG: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?-u)^([A-Za-z]+\d?[-_/])*[A-Za-z]?\d+([-._]\d+)*([a-z]|[-._]?(?i:final|release|ga))?$",
+    )
+    .expect("the pattern is valid")
+});
+
+#[derive(Default)]
+struct Graph {
+    nodes: Vec<Node>,
+    positions: HashMap<ObjectId, usize>,
+    /// By the start of the hash that they cite.
+    citers: HashMap<String, Vec<(usize, String, Relation)>>,
+    by_ticket: HashMap<u32, Vec<usize>>,
+    reverts_by_subject: HashMap<String, Vec<usize>>,
+}
+
+struct Node {
+    id: ObjectId,
+    parents: Vec<ObjectId>,
+    subject: String,
+    tickets: Vec<u32>,
+    /// Its date, raised where need be to lie after its parents'.
+    order: i64,
+}
+
+/// Completes findings that all come from `repository`.
+pub(crate) fn trace(
+    repository: &Repository,
+    findings: &mut [&mut Finding],
+    tag_pattern: Option<&GlobMatcher>,
+) -> Result<()> {
+    let mut tags = repository.references("refs/tags/")?;
+    tags.retain(|(name, _)| {
+        tag_pattern.map_or_else(|| RELEASE_TAG.is_match(name), |glob| glob.is_match(name))
+    });
+    if let Some(glob) = tag_pattern {
+        ensure!(
+            !tags.is_empty(),
+            "no tag matches `{}`: give a glob, as for `git tag --list`",
+            glob.glob()
+        );
+    }
+    let mut tips: Vec<ObjectId> =
+        findings.iter().filter_map(|finding| finding.object_id()).collect();
+    tips.extend(tags.iter().map(|(_, id)| *id).chain(repository.resolve("HEAD")));
+    for (name, id) in
+        [repository.references("refs/heads/")?, repository.references("refs/remotes/")?].concat()
+    {
+        tips.extend(
+            MAIN_BRANCHES.contains(&name.rsplit('/').next().unwrap_or_default()).then_some(id),
+        );
+    }
+    let since =
+        findings.iter().map(|finding| finding.date.unwrap_or(i64::MIN)).min().unwrap_or(i64::MAX);
+    let graph = Graph::read(repository, &tips, since)?;
+    let releases = graph.first_releases(&tags);
+
+    for finding in findings {
+        if let Some(&at) = finding.object_id().and_then(|id| graph.positions.get(&id)) {
+            finding.order = graph.nodes[at].order;
+            finding.release = releases[at].map(|(tag, order)| Release { tag: tag.into(), order });
+            finding.follow_ups = graph.follow_ups(at);
+        }
+    }
+    Ok(())
+}
+
+impl Graph {
+    fn read(repository: &Repository, tips: &[ObjectId], since: i64) -> Result<Self> {
+        let mut graph = Self::default();
+        repository.walk(tips, since, |id, parents, commit| {
+            let (at, subject) = (graph.nodes.len(), commit.subject());
+            let mut tickets: Vec<u32> = Vec::new();
+            if parents.len() < 2 {
+                for (hash, relation) in citation::hashes(&commit.message) {
+                    graph
+                        .citers
+                        .entry(hash[..MIN_HASH_DIGITS].into())
+                        .or_default()
+                        .push((at, hash, relation));
+                }
+                tickets.extend(citation::ticket_numbers(&commit.message));
+                tickets.sort_unstable();
+                tickets.dedup();
+                tickets
+                    .iter()
+                    .for_each(|ticket| graph.by_ticket.entry(*ticket).or_default().push(at));
+                if let Some(reverted) = citation::reverted_subject(&subject) {
+                    graph
+                        .reverts_by_subject
+                        .entry(citation::plain_subject(reverted))
+                        .or_default()
+                        .push(at);
+                }
+            }
+            graph.positions.insert(id, at);
+            graph.nodes.push(Node {
+                id,
+                parents,
+                subject,
+                tickets,
+                order: commit.committed.unwrap_or(0),
+            });
+        })?;
+        graph.order_after_parents();
+        Ok(graph)
+    }
+
+    fn parents(&self, at: usize) -> impl Iterator<Item = usize> {
+        self.nodes[at].parents.iter().filter_map(|id| self.positions.get(id).copied())
+    }
+
+    fn order_after_parents(&mut self) {
+        let mut seen = vec![false; self.nodes.len()];
+        let mut waiting: Vec<(usize, bool)> = (0..self.nodes.len()).map(|at| (at, false)).collect();
+        while let Some((at, parents_are_done)) = waiting.pop() {
+            if parents_are_done {
+                let after_parents =
+                    self.parents(at).map(|parent| self.nodes[parent].order.saturating_add(1));
+                self.nodes[at].order = after_parents.fold(self.nodes[at].order, i64::max);
+            } else if !std::mem::replace(&mut seen[at], true) {
+                waiting.push((at, true));
+                waiting.extend(self.parents(at).map(|parent| (parent, false)));
+            }
+        }
+    }
+
+    /// For each node, the earliest tag that it is an ancestor of.
+    fn first_releases<'a>(&self, tags: &'a [(String, ObjectId)]) -> Vec<Option<(&'a str, i64)>> {
+        let placed =
+            tags.iter().filter_map(|(name, id)| Some((*self.positions.get(id)?, name.as_str())));
+        let mut placed: Vec<_> = placed.collect();
+        // Of several tags on one commit, the longest says most: `v1.2.0` before `v1`.
+        placed.sort_by_key(|(at, name)| {
+            (self.nodes[*at].order, std::cmp::Reverse(name.len()), *name)
+        });
+        let mut releases = vec![None; self.nodes.len()];
+        for (tip, name) in placed {
+            let mut waiting = vec![tip];
+            while let Some(at) = waiting.pop() {
+                if releases[at].is_none() {
+                    releases[at] = Some((name, self.nodes[tip].order));
+                    waiting.extend(self.parents(at));
+                }
+            }
+        }
+        releases
+    }
+
+    fn citing(&self, at: usize) -> impl Iterator<Item = (usize, Relation)> {
+        let hash = self.nodes[at].id.to_string();
+        let citers = self.citers.get(&hash[..MIN_HASH_DIGITS]).into_iter().flatten();
+        citers
+            .filter(move |(_, cited, _)| hash.starts_with(cited))
+            .map(|(citer, _, relation)| (*citer, *relation))
+    }
+
+    /// Later commits that cite the fix or one of its follow-ups, or that share its ticket. Oldest first.
+    fn follow_ups(&self, fix: usize) -> Vec<FollowUp> {
+        let subject = citation::plain_subject(&self.nodes[fix].subject);
+        let copies: HashSet<usize> = self
+            .citing(fix)
+            .filter(|(_, relation)| *relation == Relation::Copies)
+            .map(|(at, _)| at)
+            .collect();
+        let by_subject = self
+            .reverts_by_subject
+            .get(&subject)
+            .into_iter()
+            .flatten()
+            .map(|at| (*at, Relation::Reverts));
+        let tickets = self.nodes[fix].tickets.iter().map(|ticket| &self.by_ticket[ticket]);
+        let by_ticket =
+            tickets.filter(|commits| commits.len() <= MAX_COMMITS_OF_A_TICKET).flatten();
+        let mut found: Vec<(usize, Relation)> = self
+            .citing(fix)
+            .chain(by_subject)
+            .chain(by_ticket.map(|at| (*at, Relation::Mentions)))
+            .collect();
+        found.sort_by_key(|(at, relation)| (self.nodes[*at].order, *relation != Relation::Reverts));
+
+        // The same follow-up on other branches has the same subject.
+        let mut subjects = HashSet::from([subject]);
+        let mut follow_ups = Vec::new();
+        let mut next = 0;
+        while let Some(&(at, relation)) =
+            found.get(next).filter(|_| follow_ups.len() < MAX_FOLLOW_UPS)
+        {
+            next += 1;
+            let Node { id, subject, order, .. } = &self.nodes[at];
+            if *order >= self.nodes[fix].order
+                && !copies.contains(&at)
+                && subjects.insert(citation::plain_subject(subject))
+            {
+                let is_revert = relation == Relation::Reverts;
+                follow_ups.push(FollowUp {
+                    commit: id.to_string(),
+                    subject: subject.clone(),
+                    is_revert,
+                    order: *order,
+                    status: None,
+                });
+                let further = self.citing(at).filter(|(_, relation)| *relation != Relation::Copies);
+                found.extend(further.map(|(at, _)| (at, Relation::Mentions)));
+            }
+        }
+        follow_ups.sort_by_key(|follow_up| follow_up.order);
+        follow_ups
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn release_tags_are_told_from_others() {
+        assert!(
+            ["v1", "8.4.0", "curl-8_4_0", "OpenSSL_1_1_1w", "n6.1", "4.1.0.Final", "rel/2.0"]
+                .iter()
+                .all(|tag| RELEASE_TAG.is_match(tag))
+        );
+        assert!(
+            !["v1.0-rc1", "v2.0.0-beta.1", "1.6a1", "nightly", "rc-1-old"]
+                .iter()
+                .any(|tag| RELEASE_TAG.is_match(tag))
+        );
+    }
+}
