@@ -13,7 +13,7 @@ use crate::tree::Tree;
 /// A file that holds this share of some code's telling lines may be that code under another name.
 const SUSPICIOUS_SHARE: f64 = 0.25;
 /// With fewer telling lines, not finding them means little.
-const MIN_CLUES: usize = 3;
+const MIN_CLUES: usize = 2;
 /// A name that is shorter or in more files, like `init`, says nothing about another file.
 const MIN_OWN_NAME_BYTES: usize = 8;
 const MAX_FILES_OF_AN_OWN_NAME: usize = 8;
@@ -63,7 +63,7 @@ pub(crate) fn of(
         name.len() >= MIN_OWN_NAME_BYTES
             && (1..=MAX_FILES_OF_AN_OWN_NAME).contains(&index.files_naming(name))
     };
-    if body.best_share() >= SUSPICIOUS_SHARE && body.files[0].1 > 1
+    if body.best_share() >= SUSPICIOUS_SHARE && (body.files[0].1 > 1 || body.clues <= MIN_CLUES)
         || name.is_some_and(is_named_elsewhere)
     {
         return None;

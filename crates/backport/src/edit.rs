@@ -86,6 +86,7 @@ enum Ends {
     Open,
 }
 
+#[derive(Default)]
 struct Triples(FxHashMap<u64, usize>);
 
 impl Triples {
@@ -113,6 +114,9 @@ pub(crate) struct Comparison<'a> {
     copy: Passage<'a>,
     /// Positions, in that order, of the lines that all three share.
     posts: Vec<[usize; 3]>,
+    /// Where each line lies in the copy.
+    before_in_copy: Vec<Option<usize>>,
+    after_in_copy: Vec<Option<usize>>,
 }
 
 impl<'a> Comparison<'a> {
@@ -124,7 +128,8 @@ impl<'a> Comparison<'a> {
             let (later, copied) = (in_after[at]?, before_in_copy[at]?);
             (after_in_copy[later] == Some(copied)).then_some([at, later, copied])
         };
-        Self { before, after, copy, posts: (0..before.lines.len()).filter_map(post).collect() }
+        let posts = (0..before.lines.len()).filter_map(post).collect();
+        Self { before, after, copy, posts, before_in_copy, after_in_copy }
     }
 
     /// The three passages that hold the edit, and where the copy's starts.
@@ -149,6 +154,14 @@ impl<'a> Comparison<'a> {
             && own_before.same_as(other_before)
     }
 
+    /// Whether the copy lacks the code on both sides of the edit, as when its function is not there.
+    pub fn lacks_surroundings(&self, edit: &Difference) -> bool {
+        let ([before, _, copy], _) = self.passages(edit);
+        let old = before.triples(Ends::Open);
+        let kept = old.share_beyond(&Triples::default(), &copy.triples(Ends::Open), &old);
+        before.lines.len() > edit.from.len() && kept.is_some_and(|kept| kept <= FEW)
+    }
+
     /// The edit's state, and the number of the copy's line at which it lies.
     pub fn state(&self, edit: &Difference) -> (State, u32) {
         let ([before, after, copy], start) = self.passages(edit);
@@ -166,7 +179,7 @@ impl<'a> Comparison<'a> {
             State::Lost
         } else if copy.same_as(before) {
             State::Unapplied
-        } else if copy.same_as(after) {
+        } else if copy.same_as(after) || self.has_new_lines_in_place(edit) {
             State::Applied
         } else {
             by_tokens(
@@ -175,6 +188,28 @@ impl<'a> Comparison<'a> {
             )
         };
         (state, line)
+    }
+
+    /// Whether the copy has the new lines in one piece and joined to their neighbours, and no old one.
+    fn has_new_lines_in_place(&self, edit: &Difference) -> bool {
+        let is_one_piece = |lines: Range<usize>| {
+            let places = self.after_in_copy.get(lines.clone()).unwrap_or_default();
+            places.windows(2).all(|pair| pair[0].is_some_and(|at| pair[1] == Some(at + 1)))
+                && self.after.lines.get(lines).is_some_and(|lines| {
+                    lines.len() > 1 && lines.iter().any(|line| line.is_telling)
+                })
+        };
+        let Range { start, end } = edit.to;
+        let is_joined = if edit.to.is_empty() {
+            start > 0 && is_one_piece(start - 1..end + 1)
+        } else {
+            is_one_piece(start.saturating_sub(1)..end) || is_one_piece(start..end + 1)
+        };
+        is_joined
+            && edit
+                .from
+                .clone()
+                .all(|at| !self.before.lines[at].is_telling || self.before_in_copy[at].is_none())
     }
 
     /// Whether the copy has, around its passage, more than `least` of the code around the edit.
@@ -188,7 +223,7 @@ impl<'a> Comparison<'a> {
             edit.from.start.saturating_sub(NEARBY_LINES)..edit.from.start,
             edit.from.end..edit.from.end + NEARBY_LINES,
         ];
-        let nothing = Triples(FxHashMap::default());
+        let nothing = Triples::default();
         let shares: Vec<f64> = nearby
             .into_iter()
             .map(|side| self.before.part(side).triples(Ends::Open))

@@ -120,11 +120,20 @@ impl<'a> Fixed<'a> {
             });
             // Of several copies, the one that is worst off counts.
             let (state, place) = match in_copies.max() {
-                Some(found) if found.0 != State::Lost => found,
                 None if self.file.status == Status::Added => {
                     (State::Different, self.file.path.clone())
                 }
-                _ => self.elsewhere(edit, tree, &copies),
+                None | Some((State::Lost, _)) => self
+                    .elsewhere(edit, tree, &copies)
+                    .unwrap_or((State::Lost, self.file.path.clone())),
+                Some(found @ (State::Different, _))
+                    if comparisons
+                        .iter()
+                        .all(|(_, comparison)| comparison.lacks_surroundings(edit)) =>
+                {
+                    self.elsewhere(edit, tree, &copies).unwrap_or(found)
+                }
+                Some(found) => found,
             };
             Found {
                 state,
@@ -141,12 +150,14 @@ impl<'a> Fixed<'a> {
         edit: &Difference,
         tree: &Tree,
         copies: &[(String, Text)],
-    ) -> (State, String) {
+    ) -> Option<(State, String)> {
         let is_searchable =
             self.file.role == Role::Code && self.before.strictness == Strictness::Loose;
         let moved = is_searchable.then(|| self.moved(edit, tree)).flatten();
-        let absent = || Some((State::Absent, absence::of(self, edit, tree, copies)?));
-        moved.or_else(absent).unwrap_or_else(|| (State::Lost, self.file.path.clone()))
+        // Finding only a place with other code in it leaves open whether this code is anywhere.
+        let is_open = moved.as_ref().is_none_or(|(state, _)| *state == State::Different);
+        let absent = is_open.then(|| absence::of(self, edit, tree, copies)).flatten();
+        absent.map(|what| (State::Absent, what)).or(moved)
     }
 
     /// Finds the lines around the edit in any file, and compares there.

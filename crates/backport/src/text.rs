@@ -47,9 +47,7 @@ impl Text {
             match strictness {
                 Strictness::Exact => squeezed.extend_from_slice(without_line_end(raw)),
                 Strictness::Loose if comments.cover(raw.trim_ascii()) => continue,
-                Strictness::Loose => {
-                    squeezed.extend(raw.iter().filter(|byte| !byte.is_ascii_whitespace()))
-                }
+                Strictness::Loose => squeeze(raw.trim_ascii(), &mut squeezed),
             }
             lines.push(Line {
                 hash: xxh3_64(&squeezed),
@@ -65,6 +63,17 @@ impl Text {
     pub fn raw(&self, line: &Line) -> &[u8] {
         &self.bytes[line.start as usize..line.end as usize]
     }
+}
+
+/// Copies a line without its white space. With no branch, since spaces fall unpredictably.
+fn squeeze(line: &[u8], squeezed: &mut Vec<u8>) {
+    squeezed.resize(line.len(), 0);
+    let mut length = 0;
+    for byte in line {
+        squeezed[length] = *byte;
+        length += usize::from(*byte > b' ');
+    }
+    squeezed.truncate(length);
 }
 
 pub(crate) fn without_line_end(line: &[u8]) -> &[u8] {

@@ -122,7 +122,8 @@ impl Edits {
             .filter(|edit| states.contains(&edit.state))
             .map(|edit| &*edit.place)
             .collect();
-        places.dedup();
+        // One line of a file is enough to go by.
+        places.dedup_by_key(|place| place.rsplit_once(':').map_or(*place, |(file, _)| file));
         let more = if places.len() > MAX_NAMED_PLACES { " and more" } else { "" };
         places.truncate(MAX_NAMED_PLACES);
         places.join(", ") + more

@@ -1,9 +1,10 @@
 //! Guesses a fix's weakness family: one regression a family, over the fixes' own vectors.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use patchsift_model::bundle::Precision;
 use patchsift_model::weakness::{FAMILIES, Family};
 use patchsift_model::{Bundle, Silent, sigmoid};
+use rustc_hash::FxHashMap;
 
 use crate::regression::{self, Example};
 use crate::vocabulary::Vector;
@@ -16,8 +17,9 @@ const MIN_WEIGHT: f32 = 0.08;
 
 #[derive(Default)]
 pub(crate) struct Weaknesses {
-    /// Sorted.
     columns: Vec<u32>,
+    /// Each column's position in `columns`.
+    rows: FxHashMap<u32, usize>,
     /// A row for each of `columns`, with a weight for each family.
     weights: Vec<f32>,
     /// One for each family, or none if nothing was learned.
@@ -43,14 +45,18 @@ impl Weaknesses {
             .filter(|column| row(*column).any(|weight| weight.abs() >= MIN_WEIGHT))
             .collect();
         let weights = columns.iter().flat_map(|column| row(*column)).collect();
-        Self { columns, weights, biases: fits.iter().map(|fit| fit.bias).collect() }
+        Self::new(columns, weights, fits.iter().map(|fit| fit.bias).collect())
+    }
+
+    fn new(columns: Vec<u32>, weights: Vec<f32>, biases: Vec<f32>) -> Self {
+        Self { rows: columns.iter().copied().zip(0..).collect(), columns, weights, biases }
     }
 
     /// Likeliest first, with probabilities that add up to 1.
     pub fn rank(&self, vector: &Vector) -> Vec<(&'static Family, f64)> {
         let mut logits = self.biases.clone();
         for (column, value) in vector {
-            if let Ok(row) = self.columns.binary_search(column) {
+            if let Some(row) = self.rows.get(column) {
                 let weights = &self.weights[row * FAMILIES.len()..];
                 logits.iter_mut().zip(weights).for_each(|(logit, weight)| *logit += weight * value);
             }
@@ -81,15 +87,8 @@ impl Weaknesses {
 
     pub fn load(bundle: &Bundle) -> Result<Self> {
         let columns = bundle.integers("weakness.columns")?;
-        ensure!(
-            columns.is_sorted(),
-            "the bundle's weakness columns are out of order: train it again"
-        );
         let families = if columns.is_empty() { 0 } else { FAMILIES.len() };
-        Ok(Self {
-            weights: bundle.floats("weakness.weights", &[columns.len(), FAMILIES.len()])?,
-            biases: bundle.floats("weakness.biases", &[families])?,
-            columns,
-        })
+        let weights = bundle.floats("weakness.weights", &[columns.len(), FAMILIES.len()])?;
+        Ok(Self::new(columns, weights, bundle.floats("weakness.biases", &[families])?))
     }
 }
