@@ -48,6 +48,9 @@ fn message<T: Trace>(commit: &Commit, topics: &mut Bag<T>) -> Bag<T> {
         add_topic(topics, token, origin);
         previous = word;
     }
+    if previous == 0 {
+        bag.add(Tag::NoMessage, 0, Origin::Elsewhere);
+    }
     bag
 }
 

@@ -24,6 +24,7 @@ pub(crate) enum Tag {
     Introduced = 12,
     Dropped = 13,
     Topic = 14,
+    NoMessage = 15,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -89,6 +90,11 @@ impl Terms {
     pub fn of(commit: &Commit) -> Self {
         Self(features::of::<Untraced>(commit).each_mut().map(Bag::counted))
     }
+}
+
+/// Stands in for an empty message, which training makes and histories hardly hold.
+pub(crate) fn no_message_key() -> Key {
+    mix(Tag::NoMessage as u64, 0) as Key
 }
 
 /// FNV-1a of the lower-case text.

@@ -1,6 +1,7 @@
 //! Trains the model on a corpus.
 
 use anyhow::{Result, ensure};
+use patchsift_commit::Commit;
 use patchsift_model::bundle::Precision;
 use patchsift_model::corpus::{Split, Viewed};
 use patchsift_model::weakness::Family;
@@ -14,6 +15,8 @@ use crate::weaknesses::Weaknesses;
 use crate::{KIND, Settings};
 
 const FOLDS: usize = 3;
+/// What the copy of an example without its message weighs beside it.
+const BARE_WEIGHT: f32 = 0.3;
 
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[group(id = "fast")]
@@ -28,6 +31,8 @@ pub struct Options {
 
 struct Row {
     example: Example,
+    /// The same change with no message, as many patches come.
+    bare: Example,
     family: Option<&'static Family>,
     /// A project lies in one fold.
     fold: usize,
@@ -41,8 +46,9 @@ pub fn train(options: &Options, training: Training) -> Result<Bundle> {
         "--drop-suspects must be from 0 to below 1"
     );
     let Training { corpus, seed, progress, .. } = training;
-    let projects =
-        corpus.view(Split::Train, training.train, false, progress, |commit| Terms::of(&commit))?;
+    let projects = corpus.view(Split::Train, training.train, false, progress, |commit| {
+        [Terms::of(&commit), Terms::of(&Commit { message: String::new(), ..commit })]
+    })?;
     let vocabulary = Vocabulary::learn(&projects);
     let columns = vocabulary.len();
     let mut rows = rows_of(projects, &vocabulary, options.cost);
@@ -52,7 +58,8 @@ pub fn train(options: &Options, training: Training) -> Result<Bundle> {
 
     let mut suspects = suspects(&rows, options.drop_suspects, fit).into_iter();
     rows.retain(|_| suspects.next() == Some(false));
-    let Fit { weights, bias } = fit(&mut rows.iter());
+    let examples: Vec<&Example> = rows.iter().flat_map(|row| [&row.example, &row.bare]).collect();
+    let Fit { weights, bias } = regression::fit(&examples, columns, seed, progress);
 
     let mut bundle = Bundle::new(KIND, &Settings { bias, options: options.clone() })?;
     vocabulary.store(&mut bundle);
@@ -63,19 +70,20 @@ pub fn train(options: &Options, training: Training) -> Result<Bundle> {
     Ok(bundle)
 }
 
-fn rows_of(projects: Vec<Viewed<Terms>>, vocabulary: &Vocabulary, cost: f32) -> Vec<Row> {
+fn rows_of(projects: Vec<Viewed<[Terms; 2]>>, vocabulary: &Vocabulary, cost: f32) -> Vec<Row> {
     let mut rows = Vec::new();
     for (number, viewed) in projects.into_iter().enumerate() {
         let positive_cost = cost * viewed.positive_weight();
         let pooled = viewed.project.pooled;
-        for (record, terms) in viewed.rows {
+        for (record, [terms, bare]) in viewed.rows {
             let positive = record.label.is_positive();
-            let vector = vocabulary.vector(&terms);
+            let cost = if positive { positive_cost } else { cost };
             rows.push(Row {
-                example: Example {
-                    vector,
+                example: Example { vector: vocabulary.vector(&terms), positive, cost },
+                bare: Example {
+                    vector: vocabulary.vector(&bare),
                     positive,
-                    cost: if positive { positive_cost } else { cost },
+                    cost: cost * BARE_WEIGHT,
                 },
                 family: Family::of(&record.cwes).filter(|_| positive),
                 fold: number % FOLDS,

@@ -7,7 +7,7 @@ use patchsift_model::corpus::Viewed;
 use rustc_hash::FxHashMap;
 
 use crate::features::BLOCKS;
-use crate::terms::{Key, Terms};
+use crate::terms::{Key, Terms, no_message_key};
 
 /// Columns with their values.
 pub(crate) type Vector = Vec<(u32, f32)>;
@@ -35,10 +35,12 @@ struct Spread {
 }
 
 impl Vocabulary {
-    pub fn learn(projects: &[Viewed<Terms>]) -> Self {
+    /// Each commit comes with and without its message.
+    pub fn learn(projects: &[Viewed<[Terms; 2]>]) -> Self {
         let mut spreads: FxHashMap<Key, Spread> = FxHashMap::default();
         for (number, project) in (1..).zip(projects) {
-            for (key, _) in project.rows.iter().flat_map(|(_, terms)| terms.0.iter().flatten()) {
+            for (key, _) in project.rows.iter().flat_map(|(_, [terms, _])| terms.0.iter().flatten())
+            {
                 let spread = spreads.entry(*key).or_default();
                 spread.commits += 1;
                 spread.projects += u32::from(spread.last_project != number);
@@ -51,6 +53,7 @@ impl Vocabulary {
         let min_commits = (commits / 5000).clamp(2, MIN_COMMITS);
         spreads
             .retain(|_, spread| spread.commits >= min_commits && spread.projects >= min_projects);
+        spreads.entry(no_message_key()).or_default();
         let mut keys: Vec<Key> = spreads.keys().copied().collect();
         keys.sort_unstable();
         let idf = |key| ((1 + commits) as f32 / (1 + spreads[key].commits) as f32).ln() + 1.0;

@@ -1,11 +1,14 @@
 //! Compares two versions of a text file into the hunks that `git diff` would print.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use imara_diff::sources::byte_lines;
 use imara_diff::{Algorithm, Diff, InternedInput, Token};
 use memchr::{memchr_iter, memrchr_iter};
 use patchsift_commit::{FileChange, Hunk, LineCounts, LineKind};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use xxhash_rust::xxh3::xxh3_64;
 
 const CONTEXT_LINES: u32 = 3;
 /// Equal lines kept around the changes, as room for context and for sliding a change into place.
@@ -16,6 +19,28 @@ const HEADING_BYTES: usize = 80;
 /// Git's test.
 pub fn is_binary(content: &[u8]) -> bool {
     memchr::memchr(0, &content[..content.len().min(8000)]).is_some()
+}
+
+/// Whether so much of a long file differs that comparing it could take minutes.
+pub(crate) fn is_too_different(old: &[u8], new: &[u8]) -> bool {
+    const MAX_LINES: usize = 20_000;
+    /// Runs this long are new wherever lines were changed or shuffled.
+    const RUN_LINES: usize = 24;
+    let is_long =
+        |text: &[u8]| text.len() > MAX_LINES && memchr_iter(b'\n', text).count() > MAX_LINES;
+    if !is_long(old) || !is_long(new) {
+        return false;
+    }
+    let (head, tail) = equal_ends(old, new);
+    let [old, new] = [old, new].map(|text| &text[head..text.len() - tail]);
+    let runs = |text| {
+        let lines: Vec<u64> = byte_lines(text).map(xxh3_64).collect();
+        lines.windows(RUN_LINES).map(|run| FxBuildHasher.hash_one(run)).collect::<Vec<_>>()
+    };
+    is_long(old) && is_long(new) && {
+        let known: FxHashSet<u64> = runs(old).into_iter().collect();
+        runs(new).iter().filter(|run| !known.contains(run)).count() > MAX_LINES
+    }
 }
 
 /// Sets the file's counts and hunks. Hunks stop once they pass `most_lines`.
@@ -150,10 +175,21 @@ mod tests {
     }
 
     #[test]
+    fn only_a_long_rewritten_file_is_too_different() {
+        let text = |seed: u32| {
+            (seed..seed + 30_000)
+                .map(|n| format!("{}\n", xxh3_64(&n.to_le_bytes()) % 3))
+                .collect::<String>()
+        };
+        assert!(is_too_different(text(0).as_bytes(), text(50_000).as_bytes()));
+        assert!(!is_too_different(text(0).as_bytes(), text(100).as_bytes()));
+    }
+
+    #[test]
     fn hunks_turn_the_old_file_into_the_new() {
         let mut state = 1u64;
         let mut below = |limit: usize| {
-            state = xxhash_rust::xxh3::xxh3_64(&state.to_le_bytes());
+            state = xxh3_64(&state.to_le_bytes());
             state as usize % limit
         };
         for _ in 0..300 {

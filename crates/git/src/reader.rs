@@ -148,6 +148,9 @@ impl<'a> Reader<'a> {
             {
                 Err(Content::Binary)
             }
+            (Blob::Present(new), Blob::Present(old)) if lines::is_too_different(&old, &new) => {
+                Err(Content::Unread)
+            }
             (Blob::Present(new), Blob::Present(old)) => Ok([old, new]),
         })
     }

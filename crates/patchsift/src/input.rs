@@ -116,7 +116,7 @@ impl Input {
                 for entry in patchsift_patch::list_folder(folder) {
                     match entry {
                         Ok(path) => patches.read_file(&path),
-                        Err(error) => patches.tally.fail(&self.name, error),
+                        Err(error) => patches.tally.add_problem(error),
                     }
                 }
             }

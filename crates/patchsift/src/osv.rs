@@ -174,25 +174,24 @@ impl Advisory {
 
 impl From<Record> for Advisory {
     fn from(record: Record) -> Self {
+        let is = |kind: &str, wanted| kind.trim().eq_ignore_ascii_case(wanted);
         let mut fixes = Vec::new();
         let ranges =
             record.affected.into_iter().flatten().flat_map(|affected| affected.ranges).flatten();
-        for range in ranges.filter(|range| range.kind == "GIT") {
+        for range in ranges.filter(|range| is(&range.kind, "GIT")) {
             let repo = range.repo.unwrap_or_default();
             let fixed = range.events.into_iter().filter_map(|event| event.fixed);
-            fixes.extend(
-                fixed.map(|commit| FixLink {
-                    repo: repo.clone(),
-                    commit: commit.to_ascii_lowercase(),
-                }),
-            );
+            fixes.extend(fixed.map(|commit| FixLink {
+                repo: repo.clone(),
+                commit: commit.trim().to_ascii_lowercase(),
+            }));
         }
         // GitHub's database marks its fixing commits as WEB.
         for reference in record
             .references
             .into_iter()
             .flatten()
-            .filter(|reference| ["FIX", "WEB"].contains(&&*reference.kind))
+            .filter(|reference| is(&reference.kind, "FIX") || is(&reference.kind, "WEB"))
         {
             if let Some(parts) = COMMIT_URL.captures(&reference.url) {
                 fixes

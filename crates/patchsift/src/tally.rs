@@ -25,9 +25,14 @@ pub struct Tally {
 
 impl Tally {
     pub fn fail(&mut self, source: &str, cause: impl std::fmt::Display) {
+        self.add_problem(format_args!("{source}: {cause:#}"));
+    }
+
+    /// For a problem that names its own source.
+    pub fn add_problem(&mut self, problem: impl std::fmt::Display) {
         self.failed += 1;
         if self.problems.len() < MAX_KEPT_PROBLEMS {
-            self.problems.push(format!("{source}: {cause:#}"));
+            self.problems.push(format!("{problem:#}"));
         }
     }
 

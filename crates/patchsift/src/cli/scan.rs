@@ -22,11 +22,8 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Exit> {
         let mut tally = Tally::default();
-        let open = |given: &PathBuf| {
-            Input::open(given)
-                .map_err(|error| tally.fail(&error.to_string(), error.root_cause()))
-                .ok()
-        };
+        let open =
+            |given: &PathBuf| Input::open(given).map_err(|error| tally.add_problem(error)).ok();
         let inputs: Vec<Input> = self.inputs.iter().filter_map(open).collect();
         let (query, ranker) = self.listing.prepare(&inputs, &mut tally)?;
         let findings = patchsift::scan(&inputs, &query, &ranker, &mut tally, &Bar::new());
