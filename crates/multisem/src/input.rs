@@ -1,6 +1,9 @@
 //! A view as numbers, split into the paper's three levels.
 
-use patchsift_neural::{Groups, Vocabulary};
+use std::borrow::Cow;
+
+use patchsift_neural::{Groups, Random, Vocabulary};
+use rand::RngExt;
 
 use crate::Options;
 use crate::view::{Mark, View};
@@ -39,6 +42,23 @@ impl Input {
             if !options.no_lines {
                 input.lines.push([mark].into_iter().chain(words.iter().copied()));
             }
+        }
+        input
+    }
+
+    /// Sometimes without its message, or else its diff, so that neither leans on the other.
+    pub fn partly_hidden(&self, options: &Options, random: &mut Random) -> Cow<'_, Self> {
+        let (mut input, draw) = (Cow::Borrowed(self), random.random::<f32>());
+        if options.no_description || options.no_tokens && options.no_lines {
+            return input;
+        }
+        // What is left is the word that opens a line.
+        if draw < options.level_dropout {
+            input.to_mut().description.truncate(1);
+        } else if draw < 2.0 * options.level_dropout {
+            let openings = self.lines.iter().map(|line| line[..2].iter().copied());
+            input.to_mut().lines = openings.take(1).collect();
+            input.to_mut().tokens.truncate(1);
         }
         input
     }

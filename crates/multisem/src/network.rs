@@ -1,5 +1,6 @@
 //! MultiSEM's forward pass, from the three levels' ids to a logit.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -80,7 +81,7 @@ impl Architecture for Design {
         let table = [self.vocabulary.size() + Mark::COUNT, options.embedding_size];
         Ok(Layers {
             options: options.clone(),
-            embeddings: parameters.table(EMBEDDINGS, table, Init::Spread(0.2))?,
+            embeddings: parameters.table(EMBEDDINGS, table, Init::Spread(0.05))?,
             tokens,
             lines,
             description,
@@ -105,12 +106,19 @@ impl<B: Compute> Network<B> for Layers<B> {
     type View = Input;
 
     fn logits(&self, inputs: &[&Input], mut random: Option<&mut Random>) -> Tensor<B, 2> {
+        let inputs: Vec<Cow<Input>> = match random.as_deref_mut() {
+            Some(random) => {
+                (inputs.iter().map(|i| i.partly_hidden(&self.options, random))).collect()
+            }
+            None => inputs.iter().map(|input| Cow::Borrowed(*input)).collect(),
+        };
+
         // Equations 1 and 2.
         let hw = self.tokens.as_ref().map(|encoder| {
             self.encode_words(encoder, inputs.iter().map(|i| &*i.tokens), random.as_deref_mut())
         });
         let hs = (self.lines.as_ref())
-            .map(|encoder| self.encode_lines(encoder, inputs, random.as_deref_mut()));
+            .map(|encoder| self.encode_lines(encoder, &inputs, random.as_deref_mut()));
         let hd = self.description.as_ref().map(|encoder| {
             self.encode_words(
                 encoder,
@@ -135,7 +143,7 @@ impl<B: Compute> Network<B> for Layers<B> {
             Pooling::Max => max_rows(global, commits),
             Pooling::Mean => scale(sum_rows(global, commits.clone()), &commits, f32::recip),
         };
-        self.output.forward(dropout(pooled, self.options.dropout, random))
+        self.output.forward(pooled)
     }
 }
 
@@ -149,7 +157,8 @@ impl<B: Compute> Layers<B> {
     ) -> Vectors<B> {
         let count = sequences.clone().map(<[Token]>::len).sum();
         let mut slot_of = FxHashMap::with_capacity_and_hasher(count, Default::default());
-        let (mut distinct, mut slots) = (Groups::default(), Vec::with_capacity(count));
+        let (mut distinct, mut slots) =
+            (Groups::with_capacity(count, 2 * count), Vec::with_capacity(count));
         for Token { word, mark } in sequences.clone().flatten() {
             let word = if self.is_hidden(&mut random) { Vocabulary::UNKNOWN } else { *word };
             slots.push(*slot_of.entry([word, *mark]).or_insert_with(|| {
@@ -165,7 +174,7 @@ impl<B: Compute> Layers<B> {
     fn encode_lines(
         &self,
         encoder: &Encoder<B>,
-        inputs: &[&Input],
+        inputs: &[Cow<Input>],
         mut random: Option<&mut Random>,
     ) -> Vectors<B> {
         let mut lines = Groups::default();
@@ -230,4 +239,39 @@ fn scale<B: Compute>(rows: Tensor<B, 2>, groups: &Groups, factor: fn(f32) -> f32
     let factors = groups.iter().map(|group| factor(group.len() as f32)).collect();
     let factors = Tensor::from_data(TensorData::new(factors, [groups.len(), 1]), &rows.device());
     rows * factors
+}
+
+#[cfg(test)]
+mod tests {
+    use patchsift_neural::kernels::values_of;
+    use patchsift_neural::{Cpu, Weights, logit};
+    use rand::SeedableRng;
+
+    use super::*;
+
+    fn random_input(random: &mut Random) -> Input {
+        let mut tokens = || -> Vec<Token> {
+            let length = random.random_range(1..20);
+            let mut token = |_| Token { word: random.random_range(0..4), mark: 4 };
+            (0..length).map(&mut token).collect()
+        };
+        let lines = tokens().chunks(3).map(|line| line.iter().map(|token| token.word)).collect();
+        Input { tokens: tokens(), lines, description: tokens() }
+    }
+
+    #[test]
+    fn the_rest_of_a_batch_does_not_change_a_score() {
+        for final_pooling in [Pooling::Max, Pooling::Mean] {
+            let sizes = Options { embedding_size: 4, filters: 3, ..Options::default() };
+            let options = Options { kernels: vec![1, 5], final_pooling, ..sizes };
+            let design = Design { options, vocabulary: Vocabulary::new(["a", "b", "c"]) };
+            let (weights, mut random) = (&mut Weights::default(), Random::seed_from_u64(1));
+            let layers = design.build(&mut Parameters::<Cpu>::fresh(weights, random.clone()));
+            let layers = layers.unwrap();
+            let inputs: Vec<_> = (0..12).map(|_| random_input(&mut random)).collect();
+            let together = values_of(layers.logits(&inputs.iter().collect::<Vec<_>>(), None));
+            let alone: Vec<_> = inputs.iter().map(|input| logit(&layers, input)).collect();
+            assert_eq!(together, alone);
+        }
+    }
 }

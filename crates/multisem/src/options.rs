@@ -45,9 +45,12 @@ pub struct Options {
     /// How the attended vectors become one
     #[arg(long, value_enum, default_value_t = Self::default().final_pooling)]
     pub final_pooling: Pooling,
-    /// The share of words, and of values, hidden while learning
+    /// The share of words, and of their embeddings' numbers, hidden while learning
     #[arg(long, value_name = "SHARE", default_value_t = Self::default().dropout)]
     pub dropout: f32,
+    /// The share of commits that lose their message while learning; as many lose their diff
+    #[arg(long, value_name = "SHARE", default_value_t = Self::default().level_dropout)]
+    pub level_dropout: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
@@ -74,6 +77,7 @@ impl Default for Options {
             window: 8,
             final_pooling: Pooling::Max,
             dropout: 0.2,
+            level_dropout: 0.25,
         }
     }
 }
@@ -103,6 +107,7 @@ impl Options {
             "--kernels takes up to 8 odd sizes from 1 to 15, such as 1,3,5"
         );
         ensure!((0.0..=0.9).contains(&self.dropout), "--dropout must be from 0 to 0.9");
+        ensure!((0.0..=0.5).contains(&self.level_dropout), "--level-dropout must be from 0 to 0.5");
         Ok(())
     }
 

@@ -133,7 +133,8 @@ impl View {
 
     fn push_word(&mut self, word: &str, source: Range<u16>) {
         let start = self.text.len();
-        self.text.extend(word.chars().map(|letter| letter.to_ascii_lowercase()));
+        self.text.push_str(word);
+        self.text[start..].make_ascii_lowercase();
         self.words.push(Word { text: start as u32..self.text.len() as u32, source });
         self.lines.last_mut().expect("a line was started").words.end += 1;
     }

@@ -28,11 +28,12 @@ impl LookUp {
         let (size, reach) = (self.size as u32, self.size / 2);
         let inner = self.slots.windows(self.size);
         let edge = || std::iter::repeat_n(&[][..], reach);
-        let windows = edge().chain(inner).chain(edge()).map(|window| {
+        let mut windows = Groups::with_capacity(self.slots.len(), self.slots.len() * self.size);
+        for window in edge().chain(inner).chain(edge()) {
             let places = window.iter().zip(0..).filter(|(slot, _)| **slot != GAP);
-            places.map(move |(slot, place)| slot * size + place)
-        });
-        windows.collect()
+            windows.push(places.map(|(slot, place)| slot * size + place));
+        }
+        windows
     }
 }
 

@@ -13,9 +13,14 @@ pub struct Groups {
 }
 
 impl Groups {
+    pub fn with_capacity(groups: usize, members: usize) -> Self {
+        Self { members: Vec::with_capacity(members), ends: Vec::with_capacity(groups) }
+    }
+
     /// A group for each member.
     pub fn singles(members: impl IntoIterator<Item = u32>) -> Self {
-        members.into_iter().map(|member| [member]).collect()
+        let members: Vec<u32> = members.into_iter().collect();
+        Self { ends: (1..=members.len() as u32).collect(), members }
     }
 
     /// Runs of rows with these lengths, one after another.
@@ -26,6 +31,7 @@ impl Groups {
         groups
     }
 
+    #[inline]
     pub fn push(&mut self, members: impl IntoIterator<Item = u32>) {
         self.members.extend(members);
         self.ends.push(self.members.len() as u32);

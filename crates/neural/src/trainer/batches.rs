@@ -3,7 +3,7 @@
 use patchsift_model::corpus::Viewed;
 use rand::seq::SliceRandom;
 
-use crate::Random;
+use crate::{Random, TrainerOptions};
 
 /// Commits are sorted by length within this many batches. More would make batches too alike.
 const BATCHES_PER_BUCKET: usize = 8;
@@ -12,12 +12,14 @@ pub(super) struct Example<'a, V> {
     pub view: &'a V,
     pub is_fix: bool,
     pub weight: f32,
+    /// Added to the logit in the loss, so that the network gains nothing by telling projects apart.
+    pub prior: f32,
 }
 
-/// Every positive, and every negative or, of a pooled project, `negatives` of them.
+/// Every positive, and every negative or, of a pooled project, `--epoch-negatives` of them.
 pub(super) fn draw<'a, V>(
     projects: &'a [Viewed<V>],
-    negatives: usize,
+    options: &TrainerOptions,
     random: &mut Random,
 ) -> Vec<Example<'a, V>> {
     let mut examples = Vec::new();
@@ -26,14 +28,18 @@ pub(super) fn draw<'a, V>(
             project.rows.iter().partition(|(record, _)| record.label.is_positive());
         if project.project.pooled {
             others.shuffle(random);
-            others.truncate(negatives);
+            others.truncate(options.epoch_negatives);
         }
-        for (rows, is_fix, weight) in
-            [(fixes, true, project.positive_weight()), (others, false, 1.0)]
-        {
-            examples.extend(rows.into_iter().map(|(_, view)| Example { view, is_fix, weight }));
+        let fix_weight = project.positive_weight();
+        let odds = (fixes.len() as f32 * fix_weight + 1.0) / (others.len() as f32 + 1.0);
+        let prior = if options.project_priors { odds.ln() } else { 0.0 };
+        for (rows, is_fix, weight) in [(fixes, true, fix_weight), (others, false, 1.0)] {
+            examples.extend(rows.iter().map(|(_, view)| Example { view, is_fix, weight, prior }));
         }
     }
+    // Centred, so that a bare logit suits a typical project.
+    let mean = examples.iter().map(|example| example.prior).sum::<f32>() / examples.len() as f32;
+    examples.iter_mut().for_each(|example| example.prior -= mean);
     examples
 }
 
@@ -73,8 +79,9 @@ mod tests {
     #[test]
     fn only_a_pooled_project_is_resampled_and_weighted() {
         let random = &mut Random::seed_from_u64(0);
+        let options = TrainerOptions { epoch_negatives: 10, ..TrainerOptions::default() };
         let mut drawn = |pooled| -> Vec<(usize, f32)> {
-            draw(&project(pooled), 10, random).iter().map(|e| (*e.view, e.weight)).collect()
+            draw(&project(pooled), &options, random).iter().map(|e| (*e.view, e.weight)).collect()
         };
         assert_eq!(drawn(false), (0..320).map(|view| (view, 1.0)).collect::<Vec<_>>());
         let (first, second) = (drawn(true), drawn(true));
@@ -83,9 +90,23 @@ mod tests {
     }
 
     #[test]
+    fn priors_differ_as_the_projects_odds_do() {
+        let projects = [project(true), project(false)].concat();
+        let options = TrainerOptions {
+            project_priors: true,
+            epoch_negatives: 10,
+            ..TrainerOptions::default()
+        };
+        let examples = draw(&projects, &options, &mut Random::seed_from_u64(0));
+        let ratio = (examples[0].prior - examples[130].prior).exp();
+        assert!((ratio - (61.0 / 11.0) / (121.0 / 201.0)).abs() < 1e-4);
+        assert!(examples.iter().map(|example| example.prior).sum::<f32>().abs() < 1e-2);
+    }
+
+    #[test]
     fn batches_hold_every_commit_once_and_are_of_similar_length() {
         let (projects, random) = (project(false), &mut Random::seed_from_u64(0));
-        let mut examples = draw(&projects, 1, random);
+        let mut examples = draw(&projects, &TrainerOptions::default(), random);
         let batches = arrange(&mut examples, 40, |view| *view, random);
         let mut views: Vec<Vec<usize>> =
             batches.iter().map(|batch| batch.iter().map(|e| *e.view).collect()).collect();

@@ -136,7 +136,7 @@ impl<A: Architecture> Run<'_, A> {
         let (options, progress) = (self.options, self.training.progress);
         let epoch = state.position.epochs_done + 1;
         let random = &mut self.random(&[epoch as u64]);
-        let mut examples = batches::draw(&self.data.train, options.epoch_negatives, random);
+        let mut examples = batches::draw(&self.data.train, options, random);
         let has = |is_fix| examples.iter().any(|example| example.is_fix == is_fix);
         ensure!(has(true) && has(false), "the train split needs both fixes and other commits");
         let batches = batches::arrange(&mut examples, options.batch_size, A::length, random);

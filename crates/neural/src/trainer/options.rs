@@ -21,6 +21,9 @@ pub struct TrainerOptions {
     /// Negatives drawn anew in each epoch from each project's sampled history
     #[arg(long, value_name = "N", default_value_t = Self::default().epoch_negatives)]
     pub epoch_negatives: usize,
+    /// Give the loss each project's share of fixes, so that the model need not learn it
+    #[arg(long)]
+    pub project_priors: bool,
     /// Validate and keep the weights' running mean over about this many epochs; 0 for none
     #[arg(long, value_name = "EPOCHS", default_value_t = Self::default().averaging)]
     pub averaging: f32,
@@ -51,6 +54,7 @@ impl Default for TrainerOptions {
             batch_size: 32,
             learning_rate: 0.001,
             epoch_negatives: 100,
+            project_priors: false,
             averaging: 0.5,
             word_vectors: None,
             checkpoint_every: 60,

@@ -26,7 +26,7 @@ pub(super) fn learn<A: Architecture, B: Compute + AutodiffBackend>(
     let logits = architecture.build(&mut parameters)?.logits(&views, Some(&mut random));
     let (mut loss, mut slopes) = (0.0, Vec::new());
     for (example, logit) in examples.iter().zip(values_of(logits.clone())) {
-        let (logit, label) = (f64::from(logit), f64::from(example.is_fix));
+        let (logit, label) = (f64::from(logit + example.prior), f64::from(example.is_fix));
         let weight = f64::from(example.weight) / batch_size as f64;
         loss += weight * (logit.max(0.0) - logit * label + (-logit.abs()).exp().ln_1p());
         slopes.push((weight * (sigmoid(logit) - label)) as f32);
