@@ -173,9 +173,9 @@ impl<'a> Comparison<'a> {
             && self.has_place(edit, start, copy, 0.0)
         {
             State::Applied
-        } else if !self.has_place(edit, start, copy, MIN_NEARBY_SHARE)
-            && !(copy.same_as(before) && before.lines.iter().any(|line| line.is_telling))
-        {
+        } else if copy.same_as(before) && before.lines.iter().any(|line| line.is_telling) {
+            State::Unapplied
+        } else if !self.has_place(edit, start, copy, MIN_NEARBY_SHARE) {
             State::Lost
         } else if copy.same_as(before) {
             State::Unapplied

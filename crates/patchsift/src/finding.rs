@@ -171,7 +171,7 @@ impl Finding {
                 .map(|list| format!("announced in {list}")),
             self.mentions.summary().filter(|_| self.announced.is_empty()),
             self.term.as_ref().map(|term| format!("has the term \"{term}\"")),
-            self.weakness().map(|(family, _)| format!("likely {}", family.name)),
+            self.weakness().map(|(family, _)| format!("weakness: {}", family.name)),
             later(true, "reverted by"),
             later(false, "followed by"),
             self.duplicate_of
