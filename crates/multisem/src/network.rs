@@ -120,11 +120,7 @@ impl<B: Compute> Network<B> for Layers<B> {
         let hs = (self.lines.as_ref())
             .map(|encoder| self.encode_lines(encoder, &inputs, random.as_deref_mut()));
         let hd = self.description.as_ref().map(|encoder| {
-            self.encode_words(
-                encoder,
-                inputs.iter().map(|i| &*i.description),
-                random.as_deref_mut(),
-            )
+            self.encode_words(encoder, inputs.iter().map(|i| &*i.description), random)
         });
 
         // Equations 3 to 6.

@@ -20,19 +20,24 @@ pub(crate) struct SoftPool {
 
 impl SoftPool {
     /// Calls `visit` with each member of each window: the window's start, its own, and its share.
-    #[inline(always)]
     fn weigh(&self, [rows, probes]: &[Matrix; 2], mut visit: impl FnMut(usize, usize, f32)) {
         let (values, width, mut shares) = (rows.values(), rows.width(), Vec::new());
-        for (window, (members, probe)) in self.windows.iter().zip(probes.rows()).enumerate() {
-            shares.resize(members.len().next_multiple_of(LANES), 0.0);
-            for (share, member) in shares.iter_mut().zip(members) {
-                *share = dot(probe, &values[*member as usize * width..][..width]);
-            }
-            normalise(&mut shares, members.len(), 1.0);
-            for (share, member) in shares.iter().zip(members) {
-                visit(window * width, *member as usize * width, *share);
-            }
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for (window, (members, probe)) in self.windows.iter().zip(probes.rows()).enumerate()
+                {
+                    shares.resize(members.len().next_multiple_of(LANES), 0.0);
+                    for (share, member) in shares.iter_mut().zip(members) {
+                        *share = dot(probe, &values[*member as usize * width..][..width]);
+                    }
+                    normalise(&mut shares, members.len(), 1.0);
+                    for (share, member) in shares.iter().zip(members) {
+                        visit(window * width, *member as usize * width, *share);
+                    }
+                }
+            },
+        );
     }
 }
 
@@ -40,16 +45,11 @@ impl Kernel<2> for SoftPool {
     fn forward(&self, inputs: &[Matrix; 2]) -> Matrix {
         let (rows, width) = (inputs[0].values(), inputs[0].width());
         let mut pooled = vec![0.0; self.windows.len() * width];
-        vectorised(
+        self.weigh(
+            inputs,
             #[inline(always)]
-            || {
-                self.weigh(
-                    inputs,
-                    #[inline(always)]
-                    |window, member, share| {
-                        add_scaled(&mut pooled[window..][..width], share, &rows[member..]);
-                    },
-                );
+            |window, member, share| {
+                add_scaled(&mut pooled[window..][..width], share, &rows[member..]);
             },
         );
         Matrix::new(pooled, width)
@@ -59,21 +59,16 @@ impl Kernel<2> for SoftPool {
         let ([rows, probes], width) = (inputs.each_ref().map(Matrix::values), output.width());
         let (output, gradient) = (output.values(), gradient.values());
         let (mut of_rows, mut of_probes) = (vec![0.0; rows.len()], vec![0.0; probes.len()]);
-        vectorised(
+        self.weigh(
+            inputs,
             #[inline(always)]
-            || {
-                self.weigh(
-                    inputs,
-                    #[inline(always)]
-                    |window, member, share| {
-                        let (window, member) = (window..window + width, member..member + width);
-                        let (row, gradient) = (&rows[member.clone()], &gradient[window.clone()]);
-                        let pull = dot(gradient, row) - dot(gradient, &output[window.clone()]);
-                        add_scaled(&mut of_rows[member.clone()], share, gradient);
-                        add_scaled(&mut of_rows[member], share * pull, &probes[window.clone()]);
-                        add_scaled(&mut of_probes[window], share * pull, row);
-                    },
-                );
+            |window, member, share| {
+                let (window, member) = (window..window + width, member..member + width);
+                let (row, gradient) = (&rows[member.clone()], &gradient[window.clone()]);
+                let pull = dot(gradient, row) - dot(gradient, &output[window.clone()]);
+                add_scaled(&mut of_rows[member.clone()], share, gradient);
+                add_scaled(&mut of_rows[member], share * pull, &probes[window.clone()]);
+                add_scaled(&mut of_probes[window], share * pull, row);
             },
         );
         [of_rows, of_probes].map(|values| Matrix::new(values, width))

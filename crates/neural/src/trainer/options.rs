@@ -79,7 +79,7 @@ impl TrainerOptions {
         ensure!((0.0..=100.0).contains(&self.averaging), "--averaging must be from 0 to 100");
         ensure!(
             self.device == Device::Cpu || cfg!(feature = "cuda"),
-            "this patchsift was built without CUDA: build it with `--features cuda`, or drop --device"
+            "this patchsift was built without CUDA: drop --device, or see docs/neural-training.md"
         );
         Ok(())
     }
