@@ -26,7 +26,8 @@ pub(crate) struct Token {
 
 impl Input {
     pub fn of(view: &View, vocabulary: &Vocabulary, options: &Options) -> Self {
-        let (mut input, mut words) = (Self::default(), Vec::new());
+        let lines = Groups::with_capacity(view.lines.len(), view.word_count() + view.lines.len());
+        let (mut input, mut words) = (Self { lines, ..Self::default() }, Vec::new());
         for line in &view.lines {
             let mark = vocabulary.size() as u32 + line.mark as u32;
             words.clear();

@@ -173,7 +173,8 @@ impl<B: Compute> Layers<B> {
         inputs: &[Cow<Input>],
         mut random: Option<&mut Random>,
     ) -> Vectors<B> {
-        let mut lines = Groups::default();
+        let members = inputs.iter().map(|input| input.lines.members().len()).sum();
+        let mut lines = Groups::with_capacity(self.options.most_lines, members);
         for line in inputs.iter().flat_map(|input| input.lines.iter()) {
             let words = line[1..].iter().filter(|_| !self.is_hidden(&mut random));
             lines.push(line[..1].iter().chain(words).copied());

@@ -110,6 +110,10 @@ impl View {
         })
     }
 
+    pub(crate) fn word_count(&self) -> usize {
+        self.words.len()
+    }
+
     pub(crate) fn all_words(&self) -> impl Iterator<Item = &str> {
         self.lines.iter().flat_map(|line| self.words(line)).map(|(word, _)| word)
     }

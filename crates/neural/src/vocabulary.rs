@@ -18,7 +18,14 @@ const MOST_SHARE_OF_ONE_PROJECT: f64 = 0.75;
 #[derive(Clone, Default, PartialEq)]
 pub struct Vocabulary {
     words: Vec<Box<str>>,
-    ids: FxHashMap<Box<str>, u32>,
+    /// Most words fit in the key itself, which saves following a pointer for each token.
+    short_ids: FxHashMap<u64, u32>,
+    long_ids: FxHashMap<Box<str>, u32>,
+}
+
+/// A word of up to 7 bytes as one number. The leading 1 keeps lengths apart.
+fn packed(word: &str) -> Option<u64> {
+    (word.len() < 8).then(|| word.bytes().fold(1, |key, byte| key << 8 | u64::from(byte)))
 }
 
 impl Vocabulary {
@@ -26,12 +33,21 @@ impl Vocabulary {
 
     /// No word may hold a line feed.
     pub fn new<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
-        let words: Vec<Box<str>> = words.into_iter().map(Box::from).collect();
-        Self { ids: words.iter().cloned().zip(1..).collect(), words }
+        let mut vocabulary = Self::default();
+        for (word, id) in words.into_iter().zip(1..) {
+            vocabulary.words.push(word.into());
+            match packed(word) {
+                Some(key) => vocabulary.short_ids.insert(key, id),
+                None => vocabulary.long_ids.insert(word.into(), id),
+            };
+        }
+        vocabulary
     }
 
     pub fn id(&self, word: &str) -> u32 {
-        self.ids.get(word).copied().unwrap_or(Self::UNKNOWN)
+        let id =
+            packed(word).map_or_else(|| self.long_ids.get(word), |key| self.short_ids.get(&key));
+        id.copied().unwrap_or(Self::UNKNOWN)
     }
 
     /// How many ids there are, with the unknown word's.
@@ -123,6 +139,14 @@ impl WordCounts {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn short_and_long_words_keep_their_own_ids() {
+        let words = ["", "\0", "a", "\0a", "overrun", "overruns", "é"];
+        let vocabulary = Vocabulary::new(words);
+        assert_eq!(words.map(|word| vocabulary.id(word)), [1, 2, 3, 4, 5, 6, 7]);
+        assert_eq!(vocabulary.id("underruns"), Vocabulary::UNKNOWN);
+    }
 
     #[test]
     fn a_project_name_is_not_learned_though_others_mention_it() {

@@ -9,6 +9,8 @@ use patchsift_neural::kernels::{Kernel, Matrix, Strided, multiply_into};
 
 /// Rows of scores are filled up to a multiple of this, so that all their work is vectorised.
 const LANES: usize = 16;
+/// Few enough that their scores stay in the first cache.
+const QUERIES_AT_ONCE: usize = 16;
 
 /// For each window, its rows weighted by the softmax of their products with the window's probe.
 ///
@@ -89,42 +91,50 @@ pub(crate) struct Attend {
     pub runs: Groups,
 }
 
-/// A square matrix with a row and a column for each row of a run.
-struct Square {
+/// A matrix with a column for each row of a run, and then filling.
+struct Wide {
     values: Vec<f32>,
+    columns: usize,
     row_step: usize,
 }
 
-impl Square {
-    /// `left · rightᵀ`.
-    fn of_products(left: &[f32], right: &[f32], width: usize) -> Self {
-        let height = left.len() / width;
-        let row_step = height.next_multiple_of(LANES);
-        let mut turned = vec![0.0; width * row_step];
-        for (row, values) in right.chunks_exact(width).enumerate() {
-            for (column, value) in turned.chunks_exact_mut(row_step).zip(values) {
-                column[row] = *value;
+impl Wide {
+    fn transposing(rows: &[f32], width: usize) -> Self {
+        let columns = rows.len() / width;
+        let row_step = columns.next_multiple_of(LANES);
+        let mut values = vec![0.0; width * row_step];
+        for (column, row) in rows.chunks_exact(width).enumerate() {
+            for (turned, value) in values.chunks_exact_mut(row_step).zip(row) {
+                turned[column] = *value;
             }
         }
-        let (mut values, left) = (
-            vec![0.0; height * row_step],
-            Strided { values: left, row_step: width, column_step: 1 },
-        );
-        multiply_into(&mut values, left, &turned, row_step);
-        Self { values, row_step }
+        Self { values, columns, row_step }
     }
 
-    fn of_shares(queries: &[f32], keys: &[f32], width: usize) -> Self {
-        let mut square = Self::of_products(queries, keys, width);
+    fn height(&self) -> usize {
+        self.values.len() / self.row_step
+    }
+
+    /// `left · self`.
+    fn products(&self, left: &[f32]) -> Self {
+        let mut values = vec![0.0; left.len() / self.height() * self.row_step];
+        let left = Strided { values: left, row_step: self.height(), column_step: 1 };
+        multiply_into(&mut values, left, &self.values, self.row_step);
+        Self { values, ..*self }
+    }
+
+    /// How much each query attends to each of these keys.
+    fn shares(&self, queries: &[f32]) -> Self {
+        let (mut shares, scale) = (self.products(queries), scale(self.height()));
         vectorised(
             #[inline(always)]
             || {
-                for row in square.values.chunks_exact_mut(square.row_step) {
-                    normalise(row, keys.len() / width, scale(width));
+                for row in shares.values.chunks_exact_mut(self.row_step) {
+                    normalise(row, self.columns, scale);
                 }
             },
         );
-        square
+        shares
     }
 
     fn strided(&self) -> Strided<'_> {
@@ -146,8 +156,10 @@ impl Kernel<3> for Attend {
         let (width, mut output) = (inputs[0].width(), vec![0.0; inputs[0].values().len()]);
         for span in self.spans(width) {
             let [queries, keys, values] = inputs.each_ref().map(|all| &all.values()[span.clone()]);
-            let shares = Square::of_shares(queries, keys, width);
-            multiply_into(&mut output[span], shares.strided(), values, width);
+            let (keys, block) = (Wide::transposing(keys, width), QUERIES_AT_ONCE * width);
+            for (queries, output) in queries.chunks(block).zip(output[span].chunks_mut(block)) {
+                multiply_into(output, keys.shares(queries).strided(), values, width);
+            }
         }
         Matrix::new(output, width)
     }
@@ -159,8 +171,8 @@ impl Kernel<3> for Attend {
             let [queries, keys, values, output, gradient] =
                 [&inputs[0], &inputs[1], &inputs[2], output, gradient]
                     .map(|all| &all.values()[span.clone()]);
-            let shares = Square::of_shares(queries, keys, width);
-            let mut of_scores = Square::of_products(gradient, values, width);
+            let shares = Wide::transposing(keys, width).shares(queries);
+            let mut of_scores = Wide::transposing(values, width).products(gradient);
             let rows = (of_scores.values.chunks_exact_mut(shares.row_step))
                 .zip(shares.values.chunks_exact(shares.row_step))
                 .zip(gradient.chunks_exact(width).zip(output.chunks_exact(width)));

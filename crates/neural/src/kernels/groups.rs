@@ -5,6 +5,8 @@ use burn::tensor::{Int, Tensor, TensorData};
 
 use super::simd::{add_scaled, vectorised};
 
+const BLOCK: usize = 32;
+
 /// Groups may overlap, repeat a member or be empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Groups {
@@ -60,6 +62,9 @@ impl Groups {
 
     /// One row for each group: the sum of its `rows`.
     pub fn sum(&self, rows: &[f32], width: usize) -> Vec<f32> {
+        if width.is_multiple_of(BLOCK) {
+            return self.sum_blocks(rows.as_chunks().0, width / BLOCK).into_flattened();
+        }
         let mut sums = vec![0.0; self.len() * width];
         vectorised(
             #[inline(always)]
@@ -67,6 +72,26 @@ impl Groups {
                 for (group, sum) in self.iter().zip(sums.chunks_exact_mut(width)) {
                     for member in group {
                         add_scaled(sum, 1.0, &rows[*member as usize * width..][..width]);
+                    }
+                }
+            },
+        );
+        sums
+    }
+
+    /// The same for the usual widths, with each sum held in registers.
+    fn sum_blocks(&self, blocks: &[[f32; BLOCK]], per_row: usize) -> Vec<[f32; BLOCK]> {
+        let mut sums = Vec::with_capacity(self.len() * per_row);
+        vectorised(
+            #[inline(always)]
+            || {
+                for group in self.iter() {
+                    for block in 0..per_row {
+                        let mut sum = [0.0; BLOCK];
+                        for member in group {
+                            add_scaled(&mut sum, 1.0, &blocks[*member as usize * per_row + block]);
+                        }
+                        sums.push(sum);
                     }
                 }
             },

@@ -109,6 +109,7 @@ mod tests {
         let groups: Arc<Groups> =
             Arc::new([vec![0, 3, 3], vec![], vec![1], vec![3, 1, 4]].into_iter().collect());
         check(Sum(groups.clone()), [[5, 19]]);
+        check(Sum(groups.clone()), [[5, 64]]);
         check(Max(groups), [[5, 19]]);
     }
 }
