@@ -1,11 +1,12 @@
 //! What a copy's history and patches say about the fixes that it took.
 
-use patchsift_commit::{Commit, FileChange, LineKind, Role};
+use patchsift_commit::{Commit, FileChange, Line, LineKind, Role};
 use patchsift_git::ObjectId;
 use rustc_hash::{FxHashMap, FxHashSet};
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
 use crate::citation::{self, MIN_HASH_DIGITS, Relation, plain_subject};
+use crate::text::squeeze;
 
 /// A shorter subject, like "Fix crash", is anyone's.
 const MIN_SUBJECT_BYTES: usize = 12;
@@ -122,8 +123,11 @@ impl Records {
     }
 }
 
-fn squeezed(kind: LineKind, text: &str) -> String {
-    std::iter::once(kind.marker()).chain(text.chars().filter(|c| !c.is_whitespace())).collect()
+/// Hashes a line with its marker and without its white space.
+fn squeezed(line: Line) -> u64 {
+    let mut bytes = Vec::with_capacity(line.text.len());
+    squeeze(line.text.as_bytes(), &mut bytes);
+    xxh3_64_with_seed(&bytes, line.kind as u64)
 }
 
 fn changed_lines(commit: &Commit) -> impl Iterator<Item = u64> {
@@ -131,7 +135,7 @@ fn changed_lines(commit: &Commit) -> impl Iterator<Item = u64> {
         .files_of(Role::Code)
         .flat_map(FileChange::lines)
         .filter(|line| line.kind != LineKind::Context);
-    lines.map(|line| xxh3_64(squeezed(line.kind, line.text).as_bytes()))
+    lines.map(squeezed)
 }
 
 /// Equal for two commits with the same hunks in code files of the same names, white space and
@@ -146,7 +150,7 @@ pub fn patch_id(commit: &Commit) -> Option<u64> {
         hash.update(file.name().as_bytes());
         for line in file.lines() {
             has_lines = true;
-            hash.update(squeezed(line.kind, line.text).as_bytes());
+            hash.update(&squeezed(line).to_le_bytes());
         }
     }
     has_lines.then(|| hash.digest())

@@ -66,7 +66,7 @@ impl Text {
 }
 
 /// Copies a line without its white space. With no branch, since spaces fall unpredictably.
-fn squeeze(line: &[u8], squeezed: &mut Vec<u8>) {
+pub(crate) fn squeeze(line: &[u8], squeezed: &mut Vec<u8>) {
     squeezed.resize(line.len(), 0);
     let mut length = 0;
     for byte in line {

@@ -11,8 +11,9 @@ use crate::Error;
 
 /// Larger files are listed but not compared.
 const MAX_BLOB_BYTES: usize = 8 << 20;
-const RECENT_BYTES: usize = 32 << 20;
-const DELTA_BASE_BYTES: usize = 48 << 20;
+/// Each of a thread's two caches gets a share of this, within the bounds.
+const ALL_THREADS_BYTES: usize = 160 << 20;
+const CACHE_BYTES: [usize; 2] = [12 << 20, 40 << 20];
 
 pub type Bytes = Arc<[u8]>;
 
@@ -29,18 +30,22 @@ pub(crate) struct Objects {
     /// What one commit reads as "before", an older one reads as "after".
     recent: LruCache<ObjectId, Bytes, FxBuildHasher>,
     recent_bytes: usize,
+    most_bytes: usize,
 }
 
 impl Objects {
     pub fn new(mut store: gix::OdbHandle) -> Self {
-        store.set_pack_cache(|| {
-            Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(DELTA_BASE_BYTES))
+        let most_bytes = (ALL_THREADS_BYTES / rayon::current_num_threads())
+            .clamp(CACHE_BYTES[0], CACHE_BYTES[1]);
+        store.set_pack_cache(move || {
+            Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(most_bytes))
         });
         Self {
             store,
             buffer: Vec::new(),
             recent: LruCache::unbounded_with_hasher(FxBuildHasher),
             recent_bytes: 0,
+            most_bytes,
         }
     }
 
@@ -52,7 +57,7 @@ impl Objects {
         let bytes = Bytes::from(found.ok_or(Error::MissingObject(id))?.data);
         self.recent_bytes += bytes.len();
         self.recent.put(id, bytes.clone());
-        while self.recent_bytes > RECENT_BYTES
+        while self.recent_bytes > self.most_bytes
             && let Some((_, oldest)) = self.recent.pop_lru()
         {
             self.recent_bytes -= oldest.len();

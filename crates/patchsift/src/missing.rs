@@ -13,6 +13,9 @@ use crate::{Confidence, Finding, Input, Ranker, Tally};
 /// A distribution can ship a fix under embargo before upstream commits it.
 const EMBARGO_SECONDS: i64 = 90 * 86_400;
 
+/// Fewer checks at a time would leave threads idle.
+const MIN_BATCH: usize = 16;
+
 pub struct Lacking {
     /// Those that need action first, each part best first. Each has a verdict.
     pub findings: Vec<Finding>,
@@ -20,8 +23,8 @@ pub struct Lacking {
     pub checked: Vec<Status>,
 }
 
-/// Checks the top, and every other finding of medium confidence or more: a top that is all
-/// present must not hide a likely fix below it.
+/// Checks the top, and goes on through the likely fixes until as many need action: a top that is
+/// all present must not hide a likely fix below it.
 pub fn missing(
     upstream: &Input,
     copy: &OwnCopy,
@@ -74,7 +77,7 @@ pub fn missing(
 
     progress.start("checking your copy", findings.len());
     let reader = || repository.reader(ReadOptions::default());
-    findings.par_iter_mut().for_each_init(reader, |reader, finding| {
+    let check = |reader: &mut Reader, finding: &mut Finding| {
         let mut check = |commit: &str| verdict(reader, commit, &later, &downstream.tree, &records);
         finding.verdict = finding.commit.as_deref().map(&mut check);
         if query.top.is_some() || finding.is_likely() {
@@ -84,7 +87,21 @@ pub fn missing(
                 .for_each(|follow_up| follow_up.status = Some(check(&follow_up.commit).status));
         }
         progress.advance(1);
-    });
+    };
+    let mut wanted = query.top.unwrap_or(usize::MAX);
+    let mut unchecked = &mut findings[..];
+    while wanted > 0 && !unchecked.is_empty() {
+        let batch;
+        (batch, unchecked) = unchecked.split_at_mut(wanted.max(MIN_BATCH).min(unchecked.len()));
+        batch.par_iter_mut().for_each_init(reader, check);
+        wanted =
+            wanted.saturating_sub(batch.iter().filter(|finding| finding.needs_action()).count());
+    }
+    unchecked
+        .par_iter_mut()
+        .filter(|finding| !finding.announced.is_empty())
+        .for_each_init(reader, check);
+    findings.retain(|finding| finding.verdict.is_some());
 
     let checked = findings.iter().filter_map(Finding::status).collect();
     findings.sort_by_key(|finding| !finding.needs_action());

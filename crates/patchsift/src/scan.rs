@@ -69,14 +69,18 @@ pub(crate) fn candidates(
                 .and_then(|id| query.config.decision_on(id))
                 .map(|decision| decision.reason.clone());
             if shortlist().wants(&finding) {
-                ranker.add_evidence(&mut finding, &commit);
+                // Explaining every unlikely commit of a history would take as long as scoring it.
+                let is_explained = query.top.is_some() || finding.is_likely();
+                if is_explained {
+                    ranker.add_evidence(&mut finding, &commit);
+                }
                 // Patch files are each listed: the user chose to keep them.
                 let copy_keys = if input.repository().is_some() {
                     copy_keys(number, &commit)
                 } else {
                     Vec::new()
                 };
-                if query.with_diffs && (query.top.is_some() || finding.is_likely()) {
+                if query.with_diffs && is_explained {
                     finding.diff = kept_diff(commit, &finding);
                 }
                 shortlist().offer(Entry { finding, position, copy_keys });
