@@ -18,13 +18,20 @@ const MAX_FOLLOW_UPS: usize = 20;
 const MAIN_BRANCHES: [&str; 7] =
     ["main", "master", "trunk", "develop", "devel", "next", "unstable"];
 
-/// A version after an optional name, with no `rc` or `beta`: `v1.2`, `curl-8_4_0`, `OpenSSL_1_1_1w`.
+/// A version after an optional name: `v1.2`, `curl-8_4_0`, `OpenSSL_1_1_1w`.
 static RELEASE_TAG: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r"(?-u)^([A-Za-z]+\d?[-_/])*[A-Za-z]?\d+([-._]\d+)*([a-z]|[-._]?(?i:final|release|ga))?$",
     )
     .expect("the pattern is valid")
 });
+
+fn looks_released(tag: &str) -> bool {
+    const EARLY: [&str; 8] =
+        ["rc", "alpha", "beta", "pre", "preview", "dev", "nightly", "snapshot"];
+    let mut words = tag.split(|c: char| !c.is_ascii_alphabetic());
+    RELEASE_TAG.is_match(tag) && !words.any(|word| EARLY.contains(&&*word.to_ascii_lowercase()))
+}
 
 #[derive(Default)]
 struct Graph {
@@ -53,7 +60,7 @@ pub(crate) fn trace(
 ) -> Result<()> {
     let mut tags = repository.references("refs/tags/")?;
     tags.retain(|(name, _)| {
-        tag_pattern.map_or_else(|| RELEASE_TAG.is_match(name), |glob| glob.is_match(name))
+        tag_pattern.map_or_else(|| looks_released(name), |glob| glob.is_match(name))
     });
     if let Some(glob) = tag_pattern {
         ensure!(
@@ -240,12 +247,12 @@ mod tests {
         assert!(
             ["v1", "8.4.0", "curl-8_4_0", "OpenSSL_1_1_1w", "n6.1", "4.1.0.Final", "rel/2.0"]
                 .iter()
-                .all(|tag| RELEASE_TAG.is_match(tag))
+                .all(|tag| looks_released(tag))
         );
         assert!(
-            !["v1.0-rc1", "v2.0.0-beta.1", "1.6a1", "nightly", "rc-1-old"]
+            !["v1.0-rc1", "v2.0.0-beta.1", "1.6a1", "nightly", "rc-8_22_0-1"]
                 .iter()
-                .any(|tag| RELEASE_TAG.is_match(tag))
+                .any(|tag| looks_released(tag))
         );
     }
 }
