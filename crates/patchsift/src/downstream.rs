@@ -1,8 +1,6 @@
 //! Opens the user's copy: its files, its patches, and what its history says.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail, ensure};
 use patchsift_backport::{Records, Tree};
@@ -10,7 +8,7 @@ use patchsift_commit::Commit;
 use patchsift_git::{ObjectId, ReadOptions, Repository, Selection, remote};
 use patchsift_model::Silent;
 
-use crate::{Input, Scope, Tally};
+use crate::{Input, Tally};
 
 const DEBIAN_SERIES: &str = "debian/patches/series";
 /// Where quilt lists the patches that a tree already has.
@@ -80,22 +78,12 @@ impl Downstream {
     }
 
     fn add_patches(&mut self, path: &Path, already_applied: &str, tally: &mut Tally) {
-        let (read, mut own_tally) = (Mutex::new(BTreeMap::new()), Tally::default());
-        Input::patches(path).read(
-            &Scope::default(),
-            &mut own_tally,
-            &Silent,
-            |position, source, commit| {
-                read.lock()
-                    .expect("no thread panics with the lock")
-                    .insert(position, (source.to_owned(), commit));
-            },
-        );
+        // These commits are the copy's, and do not count as read from the upstream.
+        let mut own_tally = Tally::default();
+        let patches = Input::patches(path).read_all(&mut own_tally, &Silent);
         tally.failed += own_tally.failed;
         tally.problems.extend(own_tally.problems);
-        for (source, patch) in
-            read.into_inner().expect("no thread panics with the lock").into_values()
-        {
+        for (source, patch) in patches {
             let is_applied = already_applied
                 .lines()
                 .any(|name| !name.is_empty() && Path::new(&source).ends_with(name));

@@ -1,5 +1,6 @@
 //! Finds out what an `INPUT` is, and streams its commits.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -123,6 +124,21 @@ impl Input {
             _ => patches.read(std::io::stdin().lock(), &self.name, None),
         }
         patches.flush();
+    }
+
+    /// Every commit with the name of its source, in the input's order.
+    pub(crate) fn read_all(
+        &self,
+        tally: &mut Tally,
+        progress: &dyn Progress,
+    ) -> Vec<(String, Commit)> {
+        let read = Mutex::new(BTreeMap::new());
+        self.read(&Scope::default(), tally, progress, |position, source, commit| {
+            read.lock()
+                .expect("no thread panics with the lock")
+                .insert(position, (source.to_owned(), commit));
+        });
+        read.into_inner().expect("no thread panics with the lock").into_values().collect()
     }
 
     /// One commit with its source: a revision, or among patches the start of a hash or a position from 1.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use patchsift_commit::{Caps, Commit};
@@ -13,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::Builder;
 use super::lists::{Flag, Verdict, cwe_numbers};
 use super::table::{self, Column};
-use crate::{Input, Scope};
+use crate::Input;
 
 /// SPI-DB's stand-in for a line break.
 const SPI_LINE_BREAK: &str = "&&&&";
@@ -33,17 +32,12 @@ impl Builder<'_> {
             .chain(others.iter().map(|path| (path, Label::Other)));
         let (mut examples, mut names) = (Vec::new(), Vec::new());
         for (path, label) in labelled {
-            let read = Mutex::new(BTreeMap::new());
-            Input::patches(path).read(
-                &Scope::default(),
-                &mut self.built().tally,
-                self.progress,
-                |position, _, commit| {
-                    read.lock().expect("no thread panics with the lock").insert(position, commit);
-                },
-            );
-            let commits = read.into_inner()?.into_values();
-            examples.extend(commits.map(|commit| Example { label, cwes: Vec::new(), commit }));
+            let patches = Input::patches(path).read_all(&mut self.built().tally, self.progress);
+            examples.extend(patches.into_iter().map(|(_, commit)| Example {
+                label,
+                cwes: Vec::new(),
+                commit,
+            }));
             names.push(name_of(path));
         }
         self.add_examples(&names.join(" + "), examples)
