@@ -19,13 +19,17 @@ const COPIES: [&str; 7] =
 /// How far before a hash such words are looked for.
 const REACH_BYTES: usize = 160;
 
+/// Whether a word could be a whole or shortened hash.
+pub fn is_hash(word: &str) -> bool {
+    (MIN_HASH_DIGITS..=64).contains(&word.len())
+        && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 /// Each hash that the message holds, in lower case and perhaps cut short.
 pub fn hashes(message: &str) -> impl Iterator<Item = (String, Relation)> {
-    words(message).filter_map(move |(at, word)| {
-        let is_hash = (MIN_HASH_DIGITS..=64).contains(&word.len())
-            && word.bytes().all(|byte| byte.is_ascii_hexdigit());
-        is_hash.then(|| (word.to_ascii_lowercase(), relation(message, at, at + word.len())))
-    })
+    words(message)
+        .filter(|(_, word)| is_hash(word))
+        .map(move |(at, word)| (word.to_ascii_lowercase(), relation(message, at, at + word.len())))
 }
 
 /// The numbers of the pull requests and tickets that it names as `#123`.

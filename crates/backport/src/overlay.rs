@@ -9,7 +9,7 @@ use crate::tree::{Content, Tree};
 /// As GNU patch does, a hunk may go without this many context lines at each end.
 const MAX_FUZZ: usize = 2;
 
-impl Tree<'_> {
+impl Tree {
     /// Returns the code files that the patch does not fit, which stay as they were.
     /// Hunks that the tree already has are passed over.
     pub fn patch(&mut self, patch: &Commit) -> Vec<String> {

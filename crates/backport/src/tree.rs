@@ -15,13 +15,13 @@ const MAX_FILE_BYTES: u64 = 32 << 20;
 /// Version control, and quilt's copies of the files as they were before its patches.
 const SKIPPED_FOLDERS: [&str; 4] = [".git", ".hg", ".svn", ".pc"];
 
-pub struct Tree<'a> {
+pub struct Tree {
     files: BTreeMap<String, Stored>,
     /// Paths by their last part.
     namesakes: FxHashMap<String, Vec<String>>,
     /// Where a file is on disk, that is what the user ships.
     folder: Option<PathBuf>,
-    reader: Option<Mutex<Reader<'a>>>,
+    reader: Option<Mutex<Reader>>,
     index: OnceLock<Index>,
 }
 
@@ -38,7 +38,7 @@ pub(crate) enum Content {
     Unreadable,
 }
 
-impl<'a> Tree<'a> {
+impl Tree {
     /// Every file under `folder`, except those under `skipped`. Links to folders are not followed.
     pub fn of_folder(folder: &Path, skipped: &[PathBuf]) -> Result<Self> {
         let folder = folder.canonicalize()?;
@@ -82,7 +82,7 @@ impl<'a> Tree<'a> {
     fn new(
         files: BTreeMap<String, Stored>,
         folder: Option<PathBuf>,
-        reader: Option<Mutex<Reader<'a>>>,
+        reader: Option<Mutex<Reader>>,
     ) -> Self {
         let mut namesakes: FxHashMap<String, Vec<String>> = FxHashMap::default();
         for path in files.keys() {

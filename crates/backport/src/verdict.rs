@@ -1,6 +1,6 @@
 //! Weighs what the files and the records say into one status.
 
-use patchsift_commit::{Commit, Role};
+use patchsift_commit::Role;
 use patchsift_git::{Error, ObjectId, Reader, Versions};
 
 use crate::apply::{Applies, applies};
@@ -58,7 +58,7 @@ pub fn judge(
     tree: &Tree,
     records: &Records,
 ) -> Result<Verdict, Error> {
-    let fix = upstream.read(id)?.unwrap_or_else(Commit::default);
+    let fix = upstream.read(id)?;
     let files = upstream.versions(id, MAX_FILES)?;
     let edits = Edits(files.as_deref().map(|files| search(files, tree, later)).unwrap_or_default());
     let (status, reason) = match records.claim(id, &fix) {

@@ -9,9 +9,7 @@ use crate::trees::Sides;
 use crate::{Error, excerpts, lines, renames, trees};
 
 #[derive(Clone, Copy, Default)]
-pub struct ReadOptions<'a> {
-    /// With a filter, only commits that touch its paths in the opened folder are read.
-    pub filter: Option<&'a PathFilter>,
+pub struct ReadOptions {
     pub with_source: bool,
 }
 
@@ -24,38 +22,58 @@ pub struct Versions {
 }
 
 /// Fastest when it is given neighbouring commits, newest first.
-pub struct Reader<'a> {
+pub struct Reader {
     objects: Objects,
-    subfolder: String,
-    options: ReadOptions<'a>,
+    options: ReadOptions,
 }
 
-impl<'a> Reader<'a> {
-    pub(crate) fn new(repo: gix::Repository, subfolder: String, options: ReadOptions<'a>) -> Self {
-        Self { objects: Objects::new(repo.objects), subfolder, options }
+impl Reader {
+    pub(crate) fn new(repo: gix::Repository, options: ReadOptions) -> Self {
+        Self { objects: Objects::new(repo.objects), options }
     }
 
-    /// The change from the first parent. `None` if the path filter rejects it.
-    pub fn read(&mut self, id: ObjectId) -> Result<Option<Commit>, Error> {
+    /// The change from the first parent.
+    pub fn read(&mut self, id: ObjectId) -> Result<Commit, Error> {
+        let (commit, files) = self.list(id)?;
+        self.fill(commit, files)
+    }
+
+    /// `None`, with no blob opened, if it touches none of the filter's paths under `folder`.
+    pub(crate) fn read_if(
+        &mut self,
+        id: ObjectId,
+        filter: &PathFilter,
+        folder: &str,
+    ) -> Result<Option<Commit>, Error> {
+        let (commit, files) = self.list(id)?;
+        // The filter chooses commits and never hides files, so that it cannot change a score.
+        let is_wanted = commit.unlisted_files > 0
+            || commit.files_unknown
+            || filter.accepts(folder, files.iter().map(|(file, _)| file));
+        is_wanted.then(|| self.fill(commit, files)).transpose()
+    }
+
+    /// A commit with no files yet, and the files that it changes.
+    fn list(&mut self, id: ObjectId) -> Result<(Commit, Vec<(FileChange, Sides)>), Error> {
         let bytes = self.objects.get(id)?;
         let header = CommitRef::from_bytes(&bytes, id.kind()).map_err(Error::damaged)?;
         let mut commit = described(id, &header);
-        let trees::Changes { mut files, unlisted } = match self.changes(id, &header) {
+        let trees::Changes { files, unlisted } = match self.changes(id, &header) {
             Err(Error::MissingObject(_)) => {
                 commit.files_unknown = true;
                 trees::Changes::default()
             }
             changes => changes?,
         };
-        // The filter chooses commits and never hides files, so that it cannot change a score.
-        if let Some(filter) = self.options.filter
-            && unlisted == 0
-            && !commit.files_unknown
-            && !filter.accepts(&self.subfolder, files.iter().map(|(file, _)| file))
-        {
-            return Ok(None);
-        }
         commit.unlisted_files = unlisted;
+        Ok((commit, files))
+    }
+
+    fn fill(
+        &mut self,
+        mut commit: Commit,
+        mut files: Vec<(FileChange, Sides)>,
+    ) -> Result<Commit, Error> {
         renames::detect(&mut files, &mut self.objects)?;
         for (file, _) in files.iter_mut().filter(|(_, sides)| sides.old == sides.new) {
             (file.content, file.counts) = (Content::Text, Some(LineCounts::default()));
@@ -68,7 +86,7 @@ impl<'a> Reader<'a> {
                 outcome = self.load(file, sides, &mut excerpts_left);
             }
         });
-        outcome.map(|()| Some(commit))
+        outcome.map(|()| commit)
     }
 
     /// Every file that a commit changes, with no caps. `None` if there are more than `most`, or

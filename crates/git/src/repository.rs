@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use gix::ObjectId;
-use patchsift_commit::Commit;
+use patchsift_commit::{Commit, PathFilter};
 use rayon::prelude::*;
 
 use crate::error::root_cause;
@@ -105,15 +105,16 @@ impl Repository {
     }
 
     /// A reader for one thread.
-    pub fn reader<'a>(&self, options: ReadOptions<'a>) -> Reader<'a> {
-        Reader::new(self.shared.to_thread_local(), self.subfolder.clone(), options)
+    pub fn reader(&self, options: ReadOptions) -> Reader {
+        Reader::new(self.shared.to_thread_local(), options)
     }
 
     /// Reads `commits` in parallel, passing each to `each` with its position and then dropping it.
-    /// `None` is a commit that the path filter rejects.
+    /// `None` is a commit that touches none of the filter's paths in the opened folder.
     pub fn read_each(
         &self,
         commits: &[ObjectId],
+        filter: &PathFilter,
         options: ReadOptions,
         each: impl Fn(usize, Result<Option<Commit>, Error>) + Sync,
     ) {
@@ -123,7 +124,7 @@ impl Repository {
             let kept = idle().pop();
             let mut reader = kept.unwrap_or_else(|| self.reader(options));
             for (offset, id) in ids.iter().enumerate() {
-                each(run * RUN_LENGTH + offset, reader.read(*id));
+                each(run * RUN_LENGTH + offset, reader.read_if(*id, filter, &self.subfolder));
             }
             idle().push(reader);
         });

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use patchsift_backport::{Records, Tree};
 use patchsift_commit::Commit;
 use patchsift_git::{ObjectId, ReadOptions, Repository, Selection, remote};
@@ -26,7 +26,7 @@ pub struct OwnCopy<'a> {
 }
 
 pub(crate) struct Downstream {
-    pub tree: Tree<'static>,
+    pub tree: Tree,
     history: Option<(Repository, ObjectId)>,
     patches: Vec<Commit>,
 }
@@ -131,7 +131,7 @@ impl Downstream {
             for (id, commit) in
                 commits.iter_mut().rev().filter(|(id, _)| is_own(id)).take(MAX_COMPARED_COMMITS)
             {
-                *commit = reader.read(*id)?.context("no filter was set")?;
+                *commit = reader.read(*id)?;
             }
             commits.iter().for_each(|(id, commit)| {
                 records.add(format!("your commit {}", id.to_hex_with_len(10)), commit)

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail};
+use patchsift_backport::citation::MIN_HASH_DIGITS;
 use patchsift_commit::{Commit, PathFilter};
 use patchsift_git::{ReadOptions, Repository, Selection, remote};
 use patchsift_model::{Progress, Silent};
@@ -17,8 +18,6 @@ use crate::tally::counted;
 
 /// Patches are parsed in order on one thread, and this many are then handled in parallel.
 const PATCH_BATCH: usize = 256;
-/// Anything shorter is a position.
-const MIN_HASH_DIGITS: usize = 7;
 
 pub struct Input {
     /// As the user gave it, less any credentials.
@@ -145,9 +144,9 @@ impl Input {
     pub fn one(&self, wanted: Option<&str>) -> Result<(Commit, Tally)> {
         let mut tally = Tally::default();
         if let Some(repository) = self.repository() {
-            let mut reader = repository.reader(ReadOptions { filter: None, with_source: true });
+            let mut reader = repository.reader(ReadOptions { with_source: true });
             let read = repository.resolve(wanted.unwrap_or("HEAD")).and_then(|id| reader.read(id));
-            let commit = read.context(self.name.clone())?.context("no filter was set")?;
+            let commit = read.context(self.name.clone())?;
             count(&mut tally, &commit);
             return Ok((commit, tally));
         }
@@ -193,8 +192,8 @@ impl Input {
         progress.start(&self.name, history.commits.len());
         let shared = Mutex::new(tally);
         let tally = || shared.lock().expect("no thread panics with the lock");
-        let options = ReadOptions { filter: Some(&scope.paths), with_source: scope.with_source };
-        repository.read_each(&history.commits, options, |position, outcome| {
+        let options = ReadOptions { with_source: scope.with_source };
+        repository.read_each(&history.commits, &scope.paths, options, |position, outcome| {
             match outcome {
                 Ok(Some(commit)) => {
                     count(&mut tally(), &commit);

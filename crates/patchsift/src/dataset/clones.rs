@@ -133,12 +133,11 @@ impl Builder<'_> {
         }
 
         let mut writer = self.corpus.writer(job.project.clone())?;
-        let mut reader = repository.reader(ReadOptions { filter: None, with_source: true });
+        let mut reader = repository.reader(ReadOptions { with_source: true });
         let mut fixes = HashSet::new();
         for (id, record) in wanted {
             match reader.read(id) {
                 Ok(commit) => {
-                    let commit = commit.context("no filter was set")?;
                     let prints = if is_training_pool { fingerprints(&commit) } else { Vec::new() };
                     let is_copy = record.label != Label::Fix
                         && prints.iter().any(|print| fixes.contains(print));

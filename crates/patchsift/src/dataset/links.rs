@@ -158,7 +158,7 @@ fn checked(
         if ids.len() > MAX_MERGED_COMMITS {
             continue;
         }
-        let commits: Vec<Commit> = ids.into_iter().filter_map(|id| reader.read(id).ok()?).collect();
+        let commits: Vec<Commit> = ids.into_iter().filter_map(|id| reader.read(id).ok()).collect();
         let is_alone = commits.iter().filter(|commit| changes_code(commit)).count() == 1;
         for commit in commits {
             let prints = fingerprints(&commit);

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::{Result, ensure};
+use patchsift_backport::citation::is_hash;
 use patchsift_model::corpus::{Label, Project, Record, Split};
 
 use super::table::{self, Column};
@@ -120,7 +121,7 @@ impl FromStr for Hash {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        if (7..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        if is_hash(text) {
             Ok(Self(text.to_ascii_lowercase()))
         } else {
             Err(format!(
