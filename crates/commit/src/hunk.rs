@@ -31,6 +31,14 @@ pub struct Line<'a> {
 }
 
 impl LineKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Context => "context",
+            Self::Added => "added",
+            Self::Removed => "removed",
+        }
+    }
+
     pub fn marker(self) -> char {
         match self {
             Self::Context => ' ',

@@ -56,6 +56,11 @@ impl Commit {
         self.message.len() - text.len() + lines.map(str::len).sum::<usize>()
     }
 
+    /// The committer date, or else the author date.
+    pub fn date(&self) -> Option<i64> {
+        self.committed.or(self.authored)
+    }
+
     /// Whether a cap left some of the change unread.
     pub fn is_truncated(&self) -> bool {
         self.unlisted_files > 0 || self.files.iter().any(|file| file.truncated)

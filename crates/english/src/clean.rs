@@ -49,7 +49,7 @@ pub fn clean(message: &str) -> String {
 
 /// Where the runs of non-space text that cleaning keeps lie in `message`, paragraph by paragraph.
 /// Reading stops after the line that brings their number to `enough`.
-pub(crate) fn paragraphs(message: &str, enough: usize) -> Vec<Vec<Range<usize>>> {
+pub fn paragraphs(message: &str, enough: usize) -> Vec<Vec<Range<usize>>> {
     let mut paragraphs: Vec<Vec<Range<usize>>> = Vec::new();
     let (mut offset, mut count) = (0, 0);
     let (mut past_subject, mut continues) = (false, false);

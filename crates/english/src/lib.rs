@@ -14,6 +14,6 @@ mod tokenize;
 pub mod training;
 mod transition;
 
-pub use clean::clean;
+pub use clean::{clean, paragraphs};
 pub use graph::{Edge, MessageGraph, Word};
 pub use relation::Relation;

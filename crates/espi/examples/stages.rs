@@ -25,7 +25,7 @@ fn main() -> Result<()> {
     let [corpus, bundle, negatives, share] = arguments.as_slice() else {
         bail!("usage: stages CORPUS BUNDLE NEGATIVES SHARE");
     };
-    let model = patchsift_espi::load(&Bundle::from_bytes(&std::fs::read(bundle)?)?)?;
+    let model = patchsift_espi::load(&Bundle::from_bytes(std::fs::read(bundle)?)?)?;
     let sample = Sample { negatives: Some(negatives.parse()?), share: share.parse()? };
     let projects =
         Corpus::open(corpus.as_ref())?.view(Split::Test, sample, true, &Silent, |commit| commit)?;

@@ -4,6 +4,7 @@ use std::hash::Hash;
 
 use anyhow::Result;
 use burn::tensor::Tensor;
+use patchsift_neural::kernels::LayerNorm;
 use patchsift_neural::kernels::{affine, max_rows, sum_rows};
 use patchsift_neural::{Compute, Groups, Init, Linear, Parameters, Random, Table, dropout};
 use rand::Rng;
@@ -11,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::WIDTH;
 use crate::design::{Design, Example, SUBTOKENS, TYPES};
-use crate::kernel::{LayerNorm, TrieLstm};
+use crate::kernel::TrieLstm;
 use crate::tokens::End;
 use crate::trie::Trie;
 
@@ -94,7 +95,8 @@ impl<B: Compute> CodeEncoder<B> {
         let parts =
             vec![project(batch.starts, &self.start), sequences, project(batch.ends, &self.end)];
         let paths = sum_rows(Tensor::cat(parts, 0), batch.paths);
-        let paths = B::apply(LayerNorm, [paths, self.gain.clone(), self.shift.clone()]); // (5)
+        let norm = LayerNorm { epsilon: 1e-5 };
+        let paths = B::apply(norm, [paths, self.gain.clone(), self.shift.clone()]); // (5)
         max_rows(paths, batch.commits)
     }
 }

@@ -43,7 +43,7 @@ fn train(options: Options) -> anyhow::Result<Bundle> {
     };
     let trainer = TrainerOptions { epochs: 1, batch_size: 4, ..TrainerOptions::default() };
     let bundle = patchsift_espi::train(&Options { paths: 6, ..options }, &trainer, training)?;
-    Bundle::from_bytes(&bundle.to_bytes()?)
+    Bundle::from_bytes(bundle.to_bytes()?)
 }
 
 #[test]

@@ -5,6 +5,7 @@ pub mod bundle;
 pub mod corpus;
 mod explanation;
 pub mod metrics;
+mod occlusion;
 pub mod weakness;
 
 use std::path::Path;
@@ -13,15 +14,15 @@ use patchsift_commit::Commit;
 
 pub use bundle::Bundle;
 pub use corpus::Corpus;
-pub use explanation::{Explanation, LineWeight, WordWeight};
+pub use explanation::{Explanation, LineWeight, Origin, WordWeight};
 
 /// Scores one commit at a time, so that no score depends on its neighbours.
 pub trait Model: Send + Sync {
     fn judge(&self, commit: &Commit) -> Judgement;
 
-    /// Empty for a model that cannot say.
-    fn explain(&self, _commit: &Commit) -> Explanation {
-        Explanation::default()
+    /// By default from some two dozen more judgements, each with a part of the commit blanked.
+    fn explain(&self, commit: &Commit) -> Explanation {
+        occlusion::explain(self, commit)
     }
 
     /// Whether readers should fill in [`patchsift_commit::FileChange::excerpts`].
@@ -65,6 +66,10 @@ pub trait Progress: Sync {
     fn advance(&self, _steps: usize) {}
     /// A line worth keeping, such as an epoch's figures.
     fn note(&self, _line: &str) {}
+    /// Whether reading should stop early.
+    fn is_cancelled(&self) -> bool {
+        false
+    }
 }
 
 /// Progress that nobody watches.

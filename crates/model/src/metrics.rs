@@ -109,6 +109,17 @@ pub fn sorted_scores(projects: &[Viewed<f64>], label: Label) -> Vec<f64> {
     scores
 }
 
+/// The median over projects of the least score that at most `share` of their negatives reach.
+pub fn typical_cut(projects: &[Viewed<f64>], share: f64) -> Option<f64> {
+    let cut = |project| {
+        let others = sorted_scores(project, Label::Other);
+        others.iter().nth_back((others.len() as f64 * share) as usize).map(|score| score.next_up())
+    };
+    let mut cuts: Vec<f64> = projects.chunks(1).filter_map(cut).collect();
+    cuts.sort_by(f64::total_cmp);
+    cuts.get(cuts.len() / 2).copied()
+}
+
 pub(crate) fn ratio(part: usize, whole: usize) -> f64 {
     if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
 }

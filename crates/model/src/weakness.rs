@@ -48,10 +48,13 @@ pub static FAMILIES: [Family; 11] = [
 ];
 
 impl Family {
+    pub fn all_of(cwes: &[u32]) -> impl Iterator<Item = &'static Self> {
+        FAMILIES.iter().filter(|family| cwes.iter().any(|cwe| family.cwes.contains(cwe)))
+    }
+
     /// The family of a fix whose CWEs fall in exactly one.
     pub fn of(cwes: &[u32]) -> Option<&'static Self> {
-        let mut matching =
-            FAMILIES.iter().filter(|family| cwes.iter().any(|cwe| family.cwes.contains(cwe)));
+        let mut matching = Self::all_of(cwes);
         matching.next().filter(|_| matching.next().is_none())
     }
 }

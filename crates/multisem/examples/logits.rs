@@ -17,7 +17,7 @@ struct Args {
 
 fn main() -> Result<()> {
     let Args { bundle, corpus, split } = Args::parse();
-    let model = patchsift_multisem::load(&Bundle::from_bytes(&std::fs::read(bundle)?)?)?;
+    let model = patchsift_multisem::load(&Bundle::from_bytes(std::fs::read(bundle)?)?)?;
     let logit = |commit| model.judge(&commit).logit;
     let projects = Corpus::open(&corpus)?.view(split, Sample::ALL, false, &Silent, logit)?;
     let mut out = std::io::stdout().lock();

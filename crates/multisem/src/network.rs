@@ -6,6 +6,7 @@ use std::ops::Range;
 use anyhow::Result;
 use burn::tensor::activation::relu;
 use burn::tensor::{Tensor, TensorData};
+use patchsift_neural::kernels::Attend;
 use patchsift_neural::kernels::{affine, max_rows, select_rows, sum_rows};
 use patchsift_neural::{
     Architecture, Compute, Groups, Init, Linear, Network, Parameters, Random, Table, Vocabulary,
@@ -16,7 +17,7 @@ use rustc_hash::FxHashMap;
 
 use crate::encoder::{Encoder, Layout};
 use crate::input::{Input, Token};
-use crate::kernels::{Attend, SoftPool};
+use crate::kernels::SoftPool;
 use crate::view::Mark;
 use crate::{Options, Pooling};
 

@@ -50,7 +50,7 @@ fn trained(options: &Options) -> anyhow::Result<Bundle> {
     let (checkpoint, all) = (&folder.path().join("checkpoint"), Sample::ALL);
     let training =
         Training { corpus, train: all, validation: all, seed: 1, checkpoint, progress: &Silent };
-    Bundle::from_bytes(&train(options, &trainer, training)?.to_bytes()?)
+    Bundle::from_bytes(train(options, &trainer, training)?.to_bytes()?)
 }
 
 #[test]

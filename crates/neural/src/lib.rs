@@ -55,6 +55,16 @@ pub trait Architecture: Debug + Sync {
     fn vocabularies(&self) -> Vec<(&str, &Vocabulary)> {
         Vec::new()
     }
+
+    /// The values that a parameter starts from, where it does not start at random.
+    fn pretrained(&self, _name: &str) -> Option<&[f32]> {
+        None
+    }
+
+    /// A teacher's probability that the commit is a fix. It then makes half of the label.
+    fn taught(&self, _view: &Self::View) -> Option<f64> {
+        None
+    }
 }
 
 pub trait Network<B: Compute> {

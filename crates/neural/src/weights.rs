@@ -25,10 +25,12 @@ impl Array {
 }
 
 impl Weights {
-    /// Stores tables at one byte a value and the rest at two.
+    /// Stores tables and large matrices at one byte a value, and the rest at two.
     pub fn store(&self, bundle: &mut Bundle) {
+        const LARGE: usize = 1 << 17;
         for (name, array) in &self.0 {
-            let precision = if array.is_table { Precision::Int8 } else { Precision::Float16 };
+            let is_large = array.is_table || array.values.len() >= LARGE;
+            let precision = if is_large { Precision::Int8 } else { Precision::Float16 };
             bundle.put_floats(name, &array.shape, &array.values, precision);
         }
     }

@@ -4,13 +4,12 @@
 
 mod gru;
 mod lstm;
-mod norm;
 
 use patchsift_neural::kernels::Matrix;
+use patchsift_neural::kernels::simd::is_zero;
 
 pub(crate) use gru::GruCell;
 pub(crate) use lstm::TrieLstm;
-pub(crate) use norm::LayerNorm;
 
 use crate::WIDTH;
 
@@ -47,11 +46,6 @@ macro_rules! row {
 }
 use row;
 
-#[inline(always)]
-fn is_zero(row: &Row) -> bool {
-    row.iter().fold(0, |bits, value| bits | value.abs().to_bits()) == 0
-}
-
 #[cfg(test)]
 mod tests {
     use patchsift_neural::kernels::check;
@@ -68,10 +62,5 @@ mod tests {
     #[test]
     fn the_gru_matches_burn_and_finite_differences() {
         check(GruCell, [[3, 3 * WIDTH], [3, 3 * WIDTH], [3, WIDTH]]);
-    }
-
-    #[test]
-    fn the_layer_norm_matches_burn_and_finite_differences() {
-        check(LayerNorm, [[3, WIDTH], [1, WIDTH], [1, WIDTH]]);
     }
 }

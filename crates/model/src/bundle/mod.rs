@@ -6,6 +6,7 @@ mod quantise;
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use bytes::Bytes;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::de::DeserializeOwned;
@@ -31,7 +32,7 @@ pub struct Bundle {
 struct Tensor {
     dtype: Dtype,
     shape: Vec<usize>,
-    bytes: Vec<u8>,
+    bytes: Bytes,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -90,6 +91,11 @@ impl Bundle {
         Ok(str::from_utf8(self.bytes(name)?).context(DAMAGED)?.split_terminator('\n'))
     }
 
+    /// Differs between any two models that could score differently.
+    pub fn fingerprint(&self) -> Result<String> {
+        Ok(checksum(&serde_json::to_string(&self.card)?, &self.tensors))
+    }
+
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let card = serde_json::value::to_raw_value(&self.card)?;
         let checksum = checksum(card.get(), &self.tensors);
@@ -103,7 +109,14 @@ impl Bundle {
         Ok(safetensors::serialize(views, Some(HashMap::from([(HEADER_KEY.into(), header)])))?)
     }
 
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+    /// A bundle that was stored in this one with [`put_bytes`](Self::put_bytes).
+    pub fn part(&self, name: &str) -> Result<Self> {
+        Self::from_bytes(self.tensor(name)?.bytes.clone())
+    }
+
+    /// The tensors stay where they lie, so a bundle in the binary is not copied.
+    pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self> {
+        let bytes = &bytes.into();
         let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(|error| {
             anyhow!("not a model bundle, or a damaged one ({error}): copy or train it again")
         })?;
@@ -120,7 +133,7 @@ impl Bundle {
         let tensors = SafeTensors::deserialize(bytes)?
             .iter()
             .map(|(name, view)| {
-                let (shape, bytes) = (view.shape().to_vec(), view.data().to_vec());
+                let (shape, bytes) = (view.shape().to_vec(), bytes.slice_ref(view.data()));
                 (name.to_owned(), Tensor { dtype: view.dtype(), shape, bytes })
             })
             .collect();
@@ -130,7 +143,8 @@ impl Bundle {
     }
 
     fn put(&mut self, name: &str, dtype: Dtype, shape: &[usize], bytes: Vec<u8>) {
-        self.tensors.insert(name.into(), Tensor { dtype, shape: shape.to_vec(), bytes });
+        self.tensors
+            .insert(name.into(), Tensor { dtype, shape: shape.to_vec(), bytes: bytes.into() });
     }
 
     fn tensor(&self, name: &str) -> Result<&Tensor> {
@@ -161,7 +175,7 @@ mod tests {
 
     #[test]
     fn a_bundle_reads_back() {
-        let bundle = Bundle::from_bytes(&sample()).unwrap();
+        let bundle = Bundle::from_bytes(sample()).unwrap();
         assert_eq!(bundle.settings::<u8>().unwrap(), 7);
         assert_eq!(bundle.words("words").unwrap().collect::<Vec<_>>(), ["a", "", "b c"]);
         let table = bundle.floats("table", &[2, 2]).unwrap();
@@ -173,12 +187,12 @@ mod tests {
     fn every_cut_and_every_changed_weight_is_refused() {
         let bytes = sample();
         for at in 0..bytes.len() {
-            assert!(Bundle::from_bytes(&bytes[..at]).is_err());
+            assert!(Bundle::from_bytes(bytes[..at].to_vec()).is_err());
         }
         for at in bytes.len() - 19..bytes.len() {
             let mut changed = bytes.clone();
             changed[at] ^= 1;
-            assert_eq!(Bundle::from_bytes(&changed).unwrap_err().to_string(), DAMAGED);
+            assert_eq!(Bundle::from_bytes(changed).unwrap_err().to_string(), DAMAGED);
         }
     }
 
@@ -188,6 +202,6 @@ mod tests {
         let key = br#"format\":"#;
         let at = bytes.windows(key.len()).position(|window| window == key).unwrap();
         bytes[at + key.len()] = b'9';
-        assert!(Bundle::from_bytes(&bytes).unwrap_err().to_string().contains("upgrade"));
+        assert!(Bundle::from_bytes(bytes).unwrap_err().to_string().contains("upgrade"));
     }
 }

@@ -1,5 +1,7 @@
 //! Stores a bundle's numbers at a chosen precision.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, bail, ensure};
 use half::f16;
 use safetensors::Dtype;
@@ -41,6 +43,14 @@ impl Bundle {
             }
         };
         self.put(name, dtype, shape, bytes);
+    }
+
+    /// The values of every tensor with rows and columns, by name.
+    pub fn matrices(&self) -> Result<BTreeMap<String, Vec<f32>>> {
+        let matrices = self.tensors.iter().filter(|(_, tensor)| tensor.shape.len() == 2);
+        matrices
+            .map(|(name, tensor)| Ok((name.clone(), self.floats(name, &tensor.shape)?)))
+            .collect()
     }
 
     /// The values of `name`, which must have this `shape`.

@@ -4,6 +4,7 @@ mod labels;
 mod sample;
 mod shard;
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -27,8 +28,11 @@ const DRAFT_EXTENSION: &str = "draft";
 /// Keeps a project with hundreds of advisories from drowning out the others.
 const MOST_FIX_WEIGHT_PER_PROJECT: f32 = 60.0;
 
+#[derive(Clone)]
 pub struct Corpus {
     folder: PathBuf,
+    /// The ids of records that no sample holds.
+    hidden: HashSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,6 +48,12 @@ pub struct Viewed<T> {
 }
 
 impl<T> Viewed<T> {
+    /// The same records, with other views.
+    pub fn map<V>(&self, mut change: impl FnMut(&T) -> V) -> Viewed<V> {
+        let rows = self.rows.iter().map(|(record, view)| (record.clone(), change(view))).collect();
+        Viewed { project: self.project.clone(), rows }
+    }
+
     /// The training weight of each positive, where a negative weighs 1.
     pub fn positive_weight(&self) -> f32 {
         let positives = self.rows.iter().filter(|(record, _)| record.label.is_positive()).count();
@@ -66,7 +76,19 @@ impl Corpus {
             "{} has format {format}, and this release reads up to {FORMAT}: upgrade patchsift",
             folder.display()
         );
-        Ok(Self { folder: folder.into() })
+        Ok(Self { folder: folder.into(), hidden: HashSet::new() })
+    }
+
+    /// The same corpus, less the records of `projects` whose view is not `kept`. The files stay.
+    pub fn keeping<T>(
+        mut self,
+        projects: Vec<Viewed<T>>,
+        kept: impl Fn(&Record, &T) -> bool,
+    ) -> Self {
+        let rows = projects.into_iter().flat_map(|project| project.rows);
+        self.hidden
+            .extend(rows.filter(|(record, view)| !kept(record, view)).map(|(record, _)| record.id));
+        self
     }
 
     /// Opens a corpus, or starts one in a new or empty folder.
@@ -152,7 +174,10 @@ impl Corpus {
         }
         shards.sort_by(|a, b| a.project.name.cmp(&b.project.name));
         let with_choice = |shard: Shard| {
-            let chosen = sample.choose(&shard.project, &shard.records);
+            let mut chosen = sample.choose(&shard.project, &shard.records);
+            for (chosen, record) in chosen.iter_mut().zip(&shard.records) {
+                *chosen &= !self.hidden.contains(&record.id);
+            }
             (shard, chosen)
         };
         Ok(shards.into_iter().map(with_choice).collect())

@@ -1,7 +1,7 @@
 //! MultiSEM's fused CPU steps.
 
-mod attention;
 mod convolution;
+mod pool;
 
-pub(crate) use attention::{Attend, SoftPool};
 pub(crate) use convolution::{Convolve, GAP, LookUp};
+pub(crate) use pool::SoftPool;

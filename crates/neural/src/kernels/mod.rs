@@ -3,9 +3,11 @@
 //! Other backends run a kernel's [`Kernel::plain`] form, so a network has one forward function.
 
 mod activation;
+mod attention;
 mod check;
 mod groups;
 mod matrix;
+mod norm;
 mod pooling;
 mod product;
 pub mod simd;
@@ -20,10 +22,12 @@ use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
 use burn::tensor::backend::Backend;
 use burn::tensor::{Tensor, TensorPrimitive};
 
-pub use activation::{sigmoid, tanh};
+pub use activation::{gelu, sigmoid, tanh};
+pub use attention::Attend;
 pub use check::check;
 pub use groups::Groups;
 pub use matrix::Matrix;
+pub use norm::LayerNorm;
 pub use pooling::{max_rows, select_rows, sum_rows};
 pub use product::{Strided, affine, multiply, multiply_into};
 

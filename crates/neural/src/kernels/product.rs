@@ -1,7 +1,6 @@
-//! Matrix products for the narrow matrices of small models.
+//! Matrix products.
 //!
-//! Nothing is packed or copied first, and each row of a result is summed in the same order
-//! whatever rows stand beside it.
+//! Each row of a result is summed in the same order whatever rows stand beside it.
 
 use burn::tensor::Tensor;
 use burn::tensor::backend::Backend;
@@ -12,6 +11,9 @@ use super::{Compute, Kernel, Matrix};
 
 /// The terms summed at a time, so that their part of the right matrix stays in the first cache.
 const DEPTH_BLOCK: usize = 128;
+
+/// The rows of a wider right matrix fall on too few sets of that cache, so its tiles are copied.
+const WIDEST_IN_PLACE: usize = 256;
 
 /// A left factor, read in place. Its rows may overlap, as the windows of a convolution do.
 #[derive(Clone, Copy)]
@@ -35,10 +37,16 @@ impl Matrix {
     }
 
     pub fn transposed(&self) -> Self {
+        const BAND: usize = 16;
         let (values, height, width) = (self.values(), self.height(), self.width());
-        let mut turned = Vec::with_capacity(values.len());
-        for column in 0..width {
-            turned.extend((0..height).map(|row| values[row * width + column]));
+        let mut turned = vec![0.0; values.len()];
+        // A band of rows at a time, so that they stay in the cache.
+        for (first, band) in (0..).step_by(BAND).zip(values.chunks(BAND * width)) {
+            for (column, turned) in turned.chunks_exact_mut(height).enumerate() {
+                for (turned, row) in turned[first..].iter_mut().zip(band.chunks_exact(width)) {
+                    *turned = row[column];
+                }
+            }
         }
         Self::new(turned, height)
     }
@@ -89,6 +97,15 @@ struct Product<'a> {
     width: usize,
 }
 
+/// The columns of the right matrix that one tile needs.
+#[derive(Clone, Copy)]
+struct Panel<'a> {
+    values: &'a [f32],
+    /// Where they start within a row.
+    start: usize,
+    step: usize,
+}
+
 impl WithSimd for Product<'_> {
     type Output = ();
 
@@ -116,12 +133,27 @@ impl Product<'_> {
         mut column: usize,
     ) -> usize {
         let (height, span) = (self.sum.len() / self.width, VECTORS * S::F32_LANES);
+        let is_packed = self.width > WIDEST_IN_PLACE && height > 4 * ROWS;
+        let mut packed: Vec<f32> = Vec::new();
         while column + span <= self.width {
+            let (mut right, mut start, mut step) = (self.right, column, self.width);
+            if is_packed {
+                // Vectors that straddle two cache lines load at half the speed.
+                packed.clear();
+                packed.reserve(DEPTH_BLOCK * span + S::F32_LANES);
+                let filling = packed.as_ptr().align_offset(size_of::<S::f32s>()) % S::F32_LANES;
+                packed.resize(filling, 0.0);
+                for row in self.right.chunks_exact(self.width) {
+                    packed.extend_from_slice(&row[column..][..span]);
+                }
+                (right, start, step) = (&packed[filling..], 0, span);
+            }
+            let right = Panel { values: right, start, step };
             for tile in 0..height / ROWS {
-                self.tile::<S, ROWS, VECTORS>(simd, tile * ROWS, column);
+                self.tile::<S, ROWS, VECTORS>(simd, tile * ROWS, column, right);
             }
             for row in height - height % ROWS..height {
-                self.tile::<S, 1, VECTORS>(simd, row, column);
+                self.tile::<S, 1, VECTORS>(simd, row, column, right);
             }
             column += span;
         }
@@ -135,6 +167,7 @@ impl Product<'_> {
         simd: S,
         first_row: usize,
         column: usize,
+        right: Panel,
     ) {
         let Strided { values, row_step, column_step } = self.left;
         let (width, span) = (self.width, VECTORS * S::F32_LANES);
@@ -145,8 +178,8 @@ impl Product<'_> {
             left[row] = &values[(first_row + row) * row_step..][..(depth - 1) * column_step + 1];
         }
         let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
-        for (term, right) in self.right.chunks_exact(width).enumerate() {
-            let right = S::as_simd_f32s(&right[column..][..span]).0;
+        for (term, values) in right.values.chunks_exact(right.step).enumerate() {
+            let right = S::as_simd_f32s(&values[right.start..][..span]).0;
             for row in 0..ROWS {
                 let factor = simd.splat_f32s(left[row][term * column_step]);
                 for at in 0..VECTORS {
@@ -195,7 +228,9 @@ mod tests {
 
     #[test]
     fn every_tile_shape_matches_burn_and_finite_differences() {
-        for [height, depth, width] in [[1, 1, 1], [9, 3, 115], [3, 131, 2], [131, 2, 17]] {
+        for [height, depth, width] in
+            [[1, 1, 1], [9, 3, 115], [3, 131, 2], [131, 2, 17], [37, 3, 307]]
+        {
             super::super::check(Affine, [[height, depth], [depth, width], [1, width]]);
         }
     }

@@ -2,6 +2,9 @@
 
 use pulp::WithSimd;
 
+/// Rows of scores are filled up to a multiple of this, so that all their work is vectorised.
+pub const LANES: usize = 16;
+
 /// Runs `work` with the widest vectors that this CPU has.
 ///
 /// Only inlined code gains: mark a closure `#[inline(always)]`, and write plain loops in it.
@@ -73,6 +76,44 @@ pub fn dot(left: &[f32], right: &[f32]) -> f32 {
     let rest: f32 = left_rest.iter().zip(right_rest).map(|(left, right)| left * right).sum();
     let [a, b, c, d, e, f, g, h] = sums;
     ((a + e) + (c + g)) + ((b + f) + (d + h)) + rest
+}
+
+#[inline(always)]
+pub fn is_zero(values: &[f32]) -> bool {
+    values.iter().fold(0, |bits, value| bits | value.abs().to_bits()) == 0
+}
+
+/// The softmax of the first `count` scores times `scale`. The others become all but zero.
+#[inline(always)]
+pub fn normalise(scores: &mut [f32], count: usize, scale: f32) {
+    scores[count..].fill(f32::NEG_INFINITY);
+    let most = reduce(scores, |a, b| if a > b { a } else { b });
+    for chunk in scores.as_chunks_mut::<LANES>().0 {
+        for score in chunk {
+            *score = exp_of_negative((*score - most) * scale);
+        }
+    }
+    let factor = reduce(scores, |a, b| a + b).recip();
+    for score in scores {
+        *score *= factor;
+    }
+}
+
+#[inline(always)]
+fn reduce(values: &[f32], combine: impl Fn(f32, f32) -> f32) -> f32 {
+    let chunks = values.as_chunks::<LANES>().0;
+    let mut lanes = chunks[0];
+    for chunk in &chunks[1..] {
+        for lane in 0..LANES {
+            lanes[lane] = combine(lanes[lane], chunk[lane]);
+        }
+    }
+    for half in [8, 4, 2, 1] {
+        for lane in 0..half {
+            lanes[lane] = combine(lanes[lane], lanes[lane + half]);
+        }
+    }
+    lanes[0]
 }
 
 #[cfg(test)]

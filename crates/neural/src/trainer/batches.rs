@@ -16,7 +16,7 @@ pub(super) struct Example<'a, V> {
     pub prior: f32,
 }
 
-/// Every positive, and every negative or, of a pooled project, `--epoch-negatives` of them.
+/// Every positive, and every negative or, of a pooled project, as many as the options say.
 pub(super) fn draw<'a, V>(
     projects: &'a [Viewed<V>],
     options: &TrainerOptions,
@@ -26,11 +26,13 @@ pub(super) fn draw<'a, V>(
     for project in projects {
         let (fixes, mut others): (Vec<_>, Vec<_>) =
             project.rows.iter().partition(|(record, _)| record.label.is_positive());
+        let fix_weight = project.positive_weight();
         if project.project.pooled {
             others.shuffle(random);
-            others.truncate(options.epoch_negatives);
+            let for_fixes = |ratio: f32| (ratio * fix_weight * fixes.len() as f32).ceil() as usize;
+            others.truncate(options.negatives_per_fix.map_or(options.epoch_negatives, for_fixes));
         }
-        let fix_weight = project.positive_weight();
+
         let odds = (fixes.len() as f32 * fix_weight + 1.0) / (others.len() as f32 + 1.0);
         let prior = if options.project_priors { odds.ln() } else { 0.0 };
         for (rows, is_fix, weight) in [(fixes, true, fix_weight), (others, false, 1.0)] {

@@ -101,6 +101,12 @@ impl<A: Architecture> Run<'_, A> {
     fn first_weights(&self) -> Result<Weights> {
         let mut weights = Weights::default();
         self.architecture.build(&mut Parameters::<Cpu>::fresh(&mut weights, self.random(&[])))?;
+        for (name, array) in &mut weights.0 {
+            if let Some(values) = self.architecture.pretrained(name) {
+                ensure!(values.len() == array.values.len(), "the base's `{name}` has another size");
+                array.values_mut().copy_from_slice(values);
+            }
+        }
         if let Some(path) = &self.options.word_vectors {
             let vectors = WordVectors::read(path)?;
             for (name, vocabulary) in self.architecture.vocabularies() {
@@ -177,7 +183,8 @@ impl<A: Architecture> Run<'_, A> {
         let loss: f64 = losses.iter().sum();
         ensure!(loss.is_finite(), "training diverged: start again with a lower --learning-rate");
         let gradients: Vec<_> = gradients.into_iter().flatten().collect();
-        state.adam.step(&mut state.weights, &gradients, options.learning_rate, number);
+        let rate = options.learning_rate * (number as f32 / options.warm_up as f32).min(1.0);
+        state.adam.step(&mut state.weights, &gradients, rate, number);
         Ok(loss)
     }
 

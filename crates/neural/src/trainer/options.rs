@@ -18,9 +18,15 @@ pub struct TrainerOptions {
     /// The size of Adam's steps
     #[arg(long, value_name = "RATE", default_value_t = Self::default().learning_rate)]
     pub learning_rate: f32,
+    /// The steps over which their size grows to that
+    #[arg(long, value_name = "N", default_value_t = Self::default().warm_up)]
+    pub warm_up: u64,
     /// Negatives drawn anew in each epoch from each project's sampled history
     #[arg(long, value_name = "N", default_value_t = Self::default().epoch_negatives)]
     pub epoch_negatives: usize,
+    /// Draw this many for each of the project's fixes instead
+    #[arg(long, value_name = "N", conflicts_with = "epoch_negatives")]
+    pub negatives_per_fix: Option<f32>,
     /// Give the loss each project's share of fixes, so that the model need not learn it
     #[arg(long)]
     pub project_priors: bool,
@@ -53,7 +59,9 @@ impl Default for TrainerOptions {
             patience: 3,
             batch_size: 32,
             learning_rate: 0.001,
+            warm_up: 0,
             epoch_negatives: 100,
+            negatives_per_fix: None,
             project_priors: false,
             averaging: 0.5,
             word_vectors: None,
@@ -76,6 +84,10 @@ impl TrainerOptions {
         }
         let is_rate = self.learning_rate > 0.0 && self.learning_rate <= 1.0;
         ensure!(is_rate, "--learning-rate must be above 0 and at most 1");
+        ensure!(
+            self.negatives_per_fix.is_none_or(|n| n > 0.0),
+            "--negatives-per-fix must be above 0"
+        );
         ensure!((0.0..=100.0).contains(&self.averaging), "--averaging must be from 0 to 100");
         ensure!(
             self.device == Device::Cpu || cfg!(feature = "cuda"),

@@ -27,6 +27,8 @@ pub(super) fn learn<A: Architecture, B: Compute + AutodiffBackend>(
     let (mut loss, mut slopes) = (0.0, Vec::new());
     for (example, logit) in examples.iter().zip(values_of(logits.clone())) {
         let (logit, label) = (f64::from(logit + example.prior), f64::from(example.is_fix));
+        let label =
+            architecture.taught(example.view).map_or(label, |taught| label.midpoint(taught));
         let weight = f64::from(example.weight) / batch_size as f64;
         loss += weight * (logit.max(0.0) - logit * label + (-logit.abs()).exp().ln_1p());
         slopes.push((weight * (sigmoid(logit) - label)) as f32);

@@ -53,7 +53,7 @@ impl State {
 
     pub fn resume(&mut self, path: &Path) -> Result<()> {
         let mut read = || {
-            let bundle = Bundle::from_bytes(&std::fs::read(path)?)?;
+            let bundle = Bundle::from_bytes(std::fs::read(path)?)?;
             let position: Position = bundle.settings()?;
             ensure!(
                 position.fingerprint == self.position.fingerprint,

@@ -1,93 +1,20 @@
-//! Softmax-weighted sums: within a window (equations 4 and 5) and within a commit (equation 7).
+//! Scaled dot-product attention.
 
 use burn::tensor::Tensor;
 use burn::tensor::activation::softmax;
 use burn::tensor::backend::Backend;
-use patchsift_neural::Groups;
-use patchsift_neural::kernels::simd::{add_scaled, dot, exp_of_negative, vectorised};
-use patchsift_neural::kernels::{Kernel, Matrix, Strided, multiply_into};
 
-/// Rows of scores are filled up to a multiple of this, so that all their work is vectorised.
-const LANES: usize = 16;
+use super::simd::{LANES, dot, normalise, vectorised};
+use super::{Groups, Kernel, Matrix, Strided, multiply_into};
+
 /// Few enough that their scores stay in the first cache.
 const QUERIES_AT_ONCE: usize = 16;
 
-/// For each window, its rows weighted by the softmax of their products with the window's probe.
-///
-/// Inputs: rows, and one probe for each window. No window is empty.
-#[derive(Clone, Debug)]
-pub(crate) struct SoftPool {
-    pub windows: Groups,
-}
-
-impl SoftPool {
-    /// Calls `visit` with each member of each window: the window's start, its own, and its share.
-    fn weigh(&self, [rows, probes]: &[Matrix; 2], mut visit: impl FnMut(usize, usize, f32)) {
-        let (values, width, mut shares) = (rows.values(), rows.width(), Vec::new());
-        vectorised(
-            #[inline(always)]
-            || {
-                for (window, (members, probe)) in self.windows.iter().zip(probes.rows()).enumerate()
-                {
-                    shares.resize(members.len().next_multiple_of(LANES), 0.0);
-                    for (share, member) in shares.iter_mut().zip(members) {
-                        *share = dot(probe, &values[*member as usize * width..][..width]);
-                    }
-                    normalise(&mut shares, members.len(), 1.0);
-                    for (share, member) in shares.iter().zip(members) {
-                        visit(window * width, *member as usize * width, *share);
-                    }
-                }
-            },
-        );
-    }
-}
-
-impl Kernel<2> for SoftPool {
-    fn forward(&self, inputs: &[Matrix; 2]) -> Matrix {
-        let (rows, width) = (inputs[0].values(), inputs[0].width());
-        let mut pooled = vec![0.0; self.windows.len() * width];
-        self.weigh(
-            inputs,
-            #[inline(always)]
-            |window, member, share| {
-                add_scaled(&mut pooled[window..][..width], share, &rows[member..]);
-            },
-        );
-        Matrix::new(pooled, width)
-    }
-
-    fn backward(&self, inputs: &[Matrix; 2], output: &Matrix, gradient: &Matrix) -> [Matrix; 2] {
-        let ([rows, probes], width) = (inputs.each_ref().map(Matrix::values), output.width());
-        let (output, gradient) = (output.values(), gradient.values());
-        let (mut of_rows, mut of_probes) = (vec![0.0; rows.len()], vec![0.0; probes.len()]);
-        self.weigh(
-            inputs,
-            #[inline(always)]
-            |window, member, share| {
-                let (window, member) = (window..window + width, member..member + width);
-                let (row, gradient) = (&rows[member.clone()], &gradient[window.clone()]);
-                let pull = dot(gradient, row) - dot(gradient, &output[window.clone()]);
-                add_scaled(&mut of_rows[member.clone()], share, gradient);
-                add_scaled(&mut of_rows[member], share * pull, &probes[window.clone()]);
-                add_scaled(&mut of_probes[window], share * pull, row);
-            },
-        );
-        [of_rows, of_probes].map(|values| Matrix::new(values, width))
-    }
-
-    fn plain<B: Backend>(&self, [rows, probes]: [Tensor<B, 2>; 2]) -> Tensor<B, 2> {
-        let (rows, penalty) = self.windows.padded(rows);
-        let scores = (rows.clone() * probes.unsqueeze_dim(1)).sum_dim(2) + penalty;
-        (softmax(scores, 1) * rows).sum_dim(1).squeeze_dim(1)
-    }
-}
-
-/// Scaled dot-product attention within each run of rows.
+/// Attention within each run of rows.
 ///
 /// Inputs: queries, keys and values. No run is empty.
 #[derive(Clone, Debug)]
-pub(crate) struct Attend {
+pub struct Attend {
     pub runs: Groups,
 }
 
@@ -206,49 +133,12 @@ fn scale(width: usize) -> f32 {
     (width as f32).sqrt().recip()
 }
 
-/// The softmax of the first `count` scores times `scale`. The others become all but zero.
-#[inline(always)]
-fn normalise(scores: &mut [f32], count: usize, scale: f32) {
-    scores[count..].fill(f32::NEG_INFINITY);
-    let most = reduce(scores, |a, b| if a > b { a } else { b });
-    for chunk in scores.as_chunks_mut::<LANES>().0 {
-        for score in chunk {
-            *score = exp_of_negative((*score - most) * scale);
-        }
-    }
-    let factor = reduce(scores, |a, b| a + b).recip();
-    for score in scores {
-        *score *= factor;
-    }
-}
-
-#[inline(always)]
-fn reduce(values: &[f32], combine: impl Fn(f32, f32) -> f32) -> f32 {
-    let chunks = values.as_chunks::<LANES>().0;
-    let mut lanes = chunks[0];
-    for chunk in &chunks[1..] {
-        for lane in 0..LANES {
-            lanes[lane] = combine(lanes[lane], chunk[lane]);
-        }
-    }
-    for half in [8, 4, 2, 1] {
-        for lane in 0..half {
-            lanes[lane] = combine(lanes[lane], lanes[lane + half]);
-        }
-    }
-    lanes[0]
-}
-
 #[cfg(test)]
 mod tests {
-    use patchsift_neural::kernels::check;
-
     use super::*;
 
     #[test]
     fn attention_matches_burn_and_finite_differences() {
-        let windows = [(2..20).collect(), vec![0], vec![21, 1, 22]].into_iter().collect();
-        check(SoftPool { windows }, [[23, 9], [3, 9]]);
-        check(Attend { runs: Groups::runs([1, 18, 4]) }, [[23, 9]; 3]);
+        super::super::check(Attend { runs: Groups::runs([1, 18, 4]) }, [[23, 9]; 3]);
     }
 }
