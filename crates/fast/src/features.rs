@@ -4,8 +4,9 @@
 
 use patchsift_commit::tokens::{Token, TokenKind, subtokens};
 use patchsift_commit::{Commit, LineKind, Role, advisory};
+use patchsift_model::Origin;
 
-use crate::terms::{Bag, Origin, Tag, Trace, hash, mix};
+use crate::terms::{Bag, Tag, Trace, hash, mix};
 
 const CODE_LINES: usize = 200;
 const OTHER_LINES: usize = 60;
@@ -128,8 +129,11 @@ fn surroundings<T: Trace>(commit: &Commit, topics: &mut Bag<T>) -> Bag<T> {
         for (line, origin) in
             lines.filter(|(line, _)| line.kind == LineKind::Added).take(OTHER_LINES)
         {
+            let mut previous = 0;
             for token in subtokens(&advisory::mask(line.text)) {
                 bag.add(tag, word(token), origin);
+                bag.add(tag, mix(previous, word(token)), origin);
+                previous = word(token);
                 add_topic(topics, token, origin);
             }
         }

@@ -1,5 +1,6 @@
 //! The `fast` model: logistic regression over TF-IDF features of the message, diff and paths.
 
+mod correction;
 mod evidence;
 mod features;
 mod regression;
@@ -13,8 +14,9 @@ use patchsift_commit::Commit;
 use patchsift_model::{Bundle, Explanation, Judgement, Model};
 use serde::{Deserialize, Serialize};
 
+pub use correction::{Correction, correct};
 use terms::Terms;
-pub use train::{Options, train};
+pub use train::{Options, least_of_top, logits_out_of_fold, train};
 use vocabulary::Vocabulary;
 use weaknesses::Weaknesses;
 

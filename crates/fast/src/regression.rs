@@ -16,11 +16,28 @@ pub(crate) struct Example {
     pub positive: bool,
     /// What its loss counts against half the weights' squared length.
     pub cost: f32,
+    /// Added to its logit while fitting.
+    pub offset: f32,
 }
 
 pub(crate) struct Fit {
     pub weights: Vec<f32>,
     pub bias: f32,
+}
+
+impl Fit {
+    /// `vector` less the `count` terms that speak most for a positive.
+    pub fn without_strongest(&self, vector: &Vector, count: usize) -> Vector {
+        let share = |(column, value): &(u32, f32)| self.weights[*column as usize] * value;
+        let mut sorted = vector.clone();
+        sorted.sort_by(|a, b| share(a).total_cmp(&share(b)));
+        sorted.truncate(sorted.len().saturating_sub(count));
+        sorted
+    }
+
+    pub fn logit(&self, vector: &Vector) -> f32 {
+        dot(&self.weights, vector) + self.bias
+    }
 }
 
 pub(crate) fn dot(weights: &[f32], vector: &Vector) -> f32 {
@@ -45,7 +62,7 @@ pub(crate) fn fit(
         order.shuffle(&mut random);
         let mut largest_change = 0.0f64;
         for &at in &order {
-            let Example { vector, positive, cost } = examples[at];
+            let Example { vector, positive, cost, offset } = examples[at];
             let sign = if *positive { 1.0 } else { -1.0 };
             // The bias is one more feature, of value 1.
             let reach = f64::from(
@@ -55,7 +72,7 @@ pub(crate) fn fit(
                         .map(|(column, value)| variances[*column as usize] * value * value)
                         .sum::<f32>()),
             );
-            let margin = f64::from(sign * (dot(&fit.weights, vector) + fit.bias));
+            let margin = f64::from(sign * (fit.logit(vector) + offset));
             let change = best_blame(margin - reach * blames[at], reach) - blames[at];
             blames[at] += change;
             let step = sign * cost * change as f32;
@@ -115,6 +132,7 @@ mod tests {
             vector: vec![(n % 3, 1.0), (3, n as f32 / 40.0)],
             positive: n.is_multiple_of(3) || n.is_multiple_of(7),
             cost: 2.0,
+            offset: (n % 2) as f32,
         };
         let examples: Vec<Example> = (0..40).map(example).collect();
         let examples: Vec<&Example> = examples.iter().collect();
@@ -124,9 +142,9 @@ mod tests {
             .zip(variances(&examples, 4))
             .map(|(weight, variance)| weight / variance)
             .collect();
-        for Example { vector, positive, cost } in examples {
-            let error =
-                sigmoid(f64::from(dot(&weights, vector) + bias)) as f32 - f32::from(*positive);
+        for Example { vector, positive, cost, offset } in examples {
+            let error = sigmoid(f64::from(dot(&weights, vector) + bias + offset)) as f32
+                - f32::from(*positive);
             vector
                 .iter()
                 .for_each(|(column, value)| gradient[*column as usize] += cost * error * value);

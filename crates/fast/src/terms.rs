@@ -1,6 +1,7 @@
 //! Hashed terms, and the bags that hold them.
 
 use patchsift_commit::Commit;
+use patchsift_model::Origin;
 
 use crate::features::{self, BLOCKS};
 
@@ -25,20 +26,6 @@ pub(crate) enum Tag {
     Dropped = 13,
     Topic = 14,
     NoMessage = 15,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Origin {
-    /// A byte offset.
-    Message {
-        at: usize,
-    },
-    /// Positions among the commit's files, and among that file's lines.
-    Line {
-        file: usize,
-        at: usize,
-    },
-    Elsewhere,
 }
 
 /// What a bag remembers of a term's origin: all of it for evidence, and nothing for a score.

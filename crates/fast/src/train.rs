@@ -5,18 +5,22 @@ use patchsift_commit::Commit;
 use patchsift_model::bundle::Precision;
 use patchsift_model::corpus::{Split, Viewed};
 use patchsift_model::weakness::Family;
-use patchsift_model::{Bundle, Training};
+use patchsift_model::{Bundle, Silent, Training};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::regression::{self, Example, Fit};
 use crate::terms::Terms;
-use crate::vocabulary::Vocabulary;
+use crate::vocabulary::{Vector, Vocabulary};
 use crate::weaknesses::Weaknesses;
 use crate::{KIND, Settings};
 
 const FOLDS: usize = 3;
-/// What the copy of an example without its message weighs beside it.
-const BARE_WEIGHT: f32 = 0.3;
+/// A commit is learned three times: whole, without its message, as many patches come, and without
+/// its strongest terms, so that the weak signs that silent fixes depend on get their due.
+const COPY_WEIGHTS: [f32; 3] = [0.5, 0.3, 0.5];
+const QUIET_TERMS: usize = 6;
+const SUSPECT_WEIGHT: f32 = 0.3;
 
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[group(id = "fast")]
@@ -24,96 +28,148 @@ pub struct Options {
     /// How much the loss counts against the size of the weights; higher fits more closely
     #[arg(long, default_value_t = 2.0, value_name = "C")]
     pub cost: f32,
-    /// The share of unlabelled commits to drop because they look like fixes out of fold
+    /// The share of unlabelled commits to learn as fixes, because they look like fixes out of fold
     #[arg(long, default_value_t = 0.025, value_name = "SHARE")]
-    pub drop_suspects: f32,
+    #[serde(default)]
+    pub suspects: f32,
 }
 
 struct Row {
     example: Example,
-    /// The same change with no message, as many patches come.
-    bare: Example,
-    family: Option<&'static Family>,
-    /// A project lies in one fold.
-    fold: usize,
-    unlabelled: bool,
+    /// The same change with no message.
+    bare: Vector,
+    families: Vec<&'static Family>,
 }
 
 pub fn train(options: &Options, training: Training) -> Result<Bundle> {
     ensure!(options.cost > 0.0 && options.cost.is_finite(), "--cost must be above 0");
-    ensure!(
-        (0.0..1.0).contains(&options.drop_suspects),
-        "--drop-suspects must be from 0 to below 1"
-    );
-    let Training { corpus, seed, progress, .. } = training;
-    let projects = corpus.view(Split::Train, training.train, false, progress, |commit| {
-        [Terms::of(&commit), Terms::of(&Commit { message: String::new(), ..commit })]
-    })?;
-    let vocabulary = Vocabulary::learn(&projects);
+    ensure!((0.0..1.0).contains(&options.suspects), "--suspects must be from 0 to below 1");
+    let Training { seed, progress, .. } = training;
+    let (vocabulary, mut projects) = rows(options.cost, training)?;
     let columns = vocabulary.len();
-    let mut rows = rows_of(projects, &vocabulary, options.cost);
-    let fit = |rows: &mut dyn Iterator<Item = &Row>| {
-        regression::fit(&rows.map(|row| &row.example).collect::<Vec<_>>(), columns, seed, progress)
-    };
-
-    let mut suspects = suspects(&rows, options.drop_suspects, fit).into_iter();
-    rows.retain(|_| suspects.next() == Some(false));
-    let examples: Vec<&Example> = rows.iter().flat_map(|row| [&row.example, &row.bare]).collect();
-    let Fit { weights, bias } = regression::fit(&examples, columns, seed, progress);
-
-    let mut bundle = Bundle::new(KIND, &Settings { bias, options: options.clone() })?;
-    vocabulary.store(&mut bundle);
-    bundle.put_floats("weights", &[columns], &weights, Precision::Float16);
+    let fits = folds(&projects, columns, training);
+    let logits = out_of_fold(&projects, &fits);
+    let [least_suspect, least_fix] =
+        [options.suspects, 0.5].map(|share| least_of_top(&logits, share));
+    let mut examples = Vec::new();
+    for (number, (viewed, logits)) in projects.iter_mut().zip(logits).enumerate() {
+        let seen_by = fits[(number + 1) % FOLDS].as_ref();
+        for ((_, row), (_, logit)) in viewed.rows.iter_mut().zip(logits.rows) {
+            let (mut positive, mut cost) = (row.example.positive, row.example.cost);
+            if viewed.project.pooled && !positive && logit >= least_suspect {
+                // Many are fixes that no advisory links.
+                (positive, cost) = (true, cost * SUSPECT_WEIGHT);
+            } else if viewed.project.pooled
+                && positive
+                && logit < least_fix
+                && least_fix.is_finite()
+                && logit.is_finite()
+            {
+                // Some links name a release or a neighbour of the fix.
+                continue;
+            }
+            let quiet = seen_by.map_or_else(
+                || row.example.vector.clone(),
+                |fit| fit.without_strongest(&row.example.vector, QUIET_TERMS),
+            );
+            let mut copies =
+                [&mut row.example.vector, &mut row.bare]
+                    .map(|vector| {
+                        if row.families.is_empty() {
+                            std::mem::take(vector)
+                        } else {
+                            vector.clone()
+                        }
+                    })
+                    .into_iter()
+                    .chain([quiet]);
+            examples.extend(COPY_WEIGHTS.iter().zip(&mut copies).map(|(weight, vector)| Example {
+                vector,
+                positive,
+                cost: cost * weight,
+                offset: 0.0,
+            }));
+        }
+    }
+    let fit = regression::fit(&examples.iter().collect::<Vec<_>>(), columns, seed, progress);
+    let rows = projects.iter().flat_map(|viewed| &viewed.rows).map(|(_, row)| row);
+    let fixes = rows.filter(|row| !row.families.is_empty());
     let fixes: Vec<_> =
-        rows.iter().filter_map(|row| Some((&row.example.vector, row.family?))).collect();
-    Weaknesses::learn(&fixes, columns, seed).store(&mut bundle);
+        fixes.map(|row| ([&row.example.vector, &row.bare], &row.families[..])).collect();
+    bundle_of(options, &vocabulary, &fit, &Weaknesses::learn(&fixes, columns, seed))
+}
+
+pub(crate) fn bundle_of(
+    options: &Options,
+    vocabulary: &Vocabulary,
+    fit: &Fit,
+    weaknesses: &Weaknesses,
+) -> Result<Bundle> {
+    let mut bundle = Bundle::new(KIND, &Settings { bias: fit.bias, options: options.clone() })?;
+    vocabulary.store(&mut bundle);
+    bundle.put_floats("weights", &[vocabulary.len()], &fit.weights, Precision::Float16);
+    weaknesses.store(&mut bundle);
     Ok(bundle)
 }
 
-fn rows_of(projects: Vec<Viewed<[Terms; 2]>>, vocabulary: &Vocabulary, cost: f32) -> Vec<Row> {
-    let mut rows = Vec::new();
-    for (number, viewed) in projects.into_iter().enumerate() {
-        let positive_cost = cost * viewed.positive_weight();
-        let pooled = viewed.project.pooled;
-        for (record, [terms, bare]) in viewed.rows {
-            let positive = record.label.is_positive();
-            let cost = if positive { positive_cost } else { cost };
-            rows.push(Row {
-                example: Example { vector: vocabulary.vector(&terms), positive, cost },
-                bare: Example {
-                    vector: vocabulary.vector(&bare),
-                    positive,
-                    cost: cost * BARE_WEIGHT,
-                },
-                family: Family::of(&record.cwes).filter(|_| positive),
-                fold: number % FOLDS,
-                unlabelled: pooled && !positive,
-            });
-        }
-    }
-    rows
+/// Each train commit's logit by a model that has not seen its project.
+pub fn logits_out_of_fold(options: &Options, training: Training) -> Result<Vec<Viewed<f32>>> {
+    let (vocabulary, projects) = rows(options.cost, training)?;
+    Ok(out_of_fold(&projects, &folds(&projects, vocabulary.len(), training)))
 }
 
-/// Marks the unlabelled commits that other projects' examples rate highest. Many are fixes that no
-/// advisory links, and would teach the opposite of the truth.
-fn suspects(
-    rows: &[Row],
-    share: f32,
-    fit: impl Fn(&mut dyn Iterator<Item = &Row>) -> Fit,
-) -> Vec<bool> {
-    let mut suspects = vec![false; rows.len()];
-    for fold in 0..FOLDS {
-        let held_out =
-            rows.iter().enumerate().filter(|(_, row)| row.fold == fold && row.unlabelled);
-        let count = (held_out.clone().count() as f32 * share) as usize;
-        if count > 0 && rows.iter().any(|row| row.fold != fold) {
-            let weights = fit(&mut rows.iter().filter(|row| row.fold != fold)).weights;
-            let mut scored: Vec<_> = held_out
-                .map(|(at, row)| (regression::dot(&weights, &row.example.vector), at))
-                .collect();
-            scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-            scored[..count].iter().for_each(|(_, at)| suspects[*at] = true);
-        }
-    }
-    suspects
+/// The least logit among the highest `share` of the unlabelled commits.
+pub fn least_of_top(projects: &[Viewed<f32>], share: f32) -> f32 {
+    let rows =
+        projects.iter().filter(|viewed| viewed.project.pooled).flat_map(|viewed| &viewed.rows);
+    let mut logits: Vec<f32> =
+        rows.filter(|(record, _)| !record.label.is_positive()).map(|(_, logit)| *logit).collect();
+    logits.sort_by(|a, b| b.total_cmp(a));
+    let top = &logits[..(logits.len() as f32 * share.min(1.0)) as usize];
+    top.last().copied().filter(|logit| logit.is_finite()).unwrap_or(f32::INFINITY)
+}
+
+fn rows(cost: f32, training: Training) -> Result<(Vocabulary, Vec<Viewed<Row>>)> {
+    let Training { corpus, train, progress, .. } = training;
+    let projects = corpus.view(Split::Train, train, false, progress, |commit| {
+        [Terms::of(&commit), Terms::of(&Commit { message: String::new(), ..commit })]
+    })?;
+    let vocabulary = Vocabulary::learn(&projects, |[terms, _]| terms, true);
+    let projects = projects.into_par_iter().map(|viewed| {
+        let positive_cost = cost * viewed.positive_weight();
+        let rows = viewed.rows.into_iter().map(|(record, [terms, bare])| {
+            let positive = record.label.is_positive();
+            let cost = if positive { positive_cost } else { cost };
+            let row = Row {
+                example: Example { vector: vocabulary.vector(&terms), positive, cost, offset: 0.0 },
+                bare: vocabulary.vector(&bare),
+                families: Family::all_of(&record.cwes).filter(|_| positive).collect(),
+            };
+            (record, row)
+        });
+        Viewed { project: viewed.project, rows: rows.collect() }
+    });
+    let projects = projects.collect();
+    Ok((vocabulary, projects))
+}
+
+/// Each fit leaves out every third project. `None` if that leaves nothing.
+fn folds(projects: &[Viewed<Row>], columns: usize, training: Training) -> Vec<Option<Fit>> {
+    let fit = |fold| {
+        let others = projects.iter().enumerate().filter(|(number, _)| number % FOLDS != fold);
+        let examples: Vec<&Example> =
+            others.flat_map(|(_, viewed)| &viewed.rows).map(|(_, row)| &row.example).collect();
+        (!examples.is_empty()).then(|| regression::fit(&examples, columns, training.seed, &Silent))
+    };
+    training.progress.start("fitting out of fold", 0);
+    (0..FOLDS).into_par_iter().map(fit).collect()
+}
+
+/// With no other project to learn from, every logit is minus infinity.
+fn out_of_fold(projects: &[Viewed<Row>], fits: &[Option<Fit>]) -> Vec<Viewed<f32>> {
+    let scored = projects.iter().zip(fits.iter().cycle()).map(|(viewed, fit)| {
+        viewed
+            .map(|row| fit.as_ref().map_or(f32::NEG_INFINITY, |fit| fit.logit(&row.example.vector)))
+    });
+    scored.collect()
 }

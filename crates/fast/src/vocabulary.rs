@@ -35,11 +35,15 @@ struct Spread {
 }
 
 impl Vocabulary {
-    /// Each commit comes with and without its message.
-    pub fn learn(projects: &[Viewed<[Terms; 2]>]) -> Self {
+    /// A vocabulary for strangers leaves out the terms of only a few projects.
+    pub fn learn<T>(
+        projects: &[Viewed<T>],
+        terms: fn(&T) -> &Terms,
+        is_for_strangers: bool,
+    ) -> Self {
         let mut spreads: FxHashMap<Key, Spread> = FxHashMap::default();
         for (number, project) in (1..).zip(projects) {
-            for (key, _) in project.rows.iter().flat_map(|(_, [terms, _])| terms.0.iter().flatten())
+            for (key, _) in project.rows.iter().flat_map(|(_, view)| terms(view).0.iter().flatten())
             {
                 let spread = spreads.entry(*key).or_default();
                 spread.commits += 1;
@@ -49,7 +53,8 @@ impl Vocabulary {
         }
         let commits = projects.iter().map(|project| project.rows.len()).sum::<usize>() as u32;
         // A small corpus cannot afford to be so choosy.
-        let min_projects = MIN_PROJECTS.min(projects.len().div_ceil(20) as u32);
+        let min_projects =
+            MIN_PROJECTS.min(projects.len().div_ceil(20) as u32) * u32::from(is_for_strangers);
         let min_commits = (commits / 5000).clamp(2, MIN_COMMITS);
         spreads
             .retain(|_, spread| spread.commits >= min_commits && spread.projects >= min_projects);

@@ -4,12 +4,14 @@ use anyhow::Result;
 use patchsift_model::bundle::Precision;
 use patchsift_model::weakness::{FAMILIES, Family};
 use patchsift_model::{Bundle, Silent, sigmoid};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::regression::{self, Example};
 use crate::vocabulary::Vector;
 
-const COST: f32 = 10.0;
+/// Of a fix with its message, and without.
+const COSTS: [f32; 2] = [10.0, 5.0];
 /// With fewer labelled fixes a guess would be worse than none.
 const MIN_FIXES: usize = 200;
 /// Terms whose weights are all smaller are not stored.
@@ -27,19 +29,24 @@ pub(crate) struct Weaknesses {
 }
 
 impl Weaknesses {
-    pub fn learn(fixes: &[(&Vector, &Family)], columns: usize, seed: u64) -> Self {
+    /// Each fix comes with and without its message.
+    pub fn learn(fixes: &[([&Vector; 2], &[&Family])], columns: usize, seed: u64) -> Self {
         if fixes.len() < MIN_FIXES {
             return Self::default();
         }
-        let fits = FAMILIES.each_ref().map(|family| {
-            let example = |(vector, own): &(&Vector, &Family)| Example {
-                vector: vector.to_vec(),
-                positive: *own == family,
-                cost: COST,
-            };
-            let examples: Vec<Example> = fixes.iter().map(example).collect();
+        let fit = |family: &Family| {
+            let copies = fixes.iter().flat_map(|(vectors, own)| {
+                vectors.iter().zip(COSTS).map(|(vector, cost)| Example {
+                    vector: vector.to_vec(),
+                    positive: own.contains(&family),
+                    cost,
+                    offset: 0.0,
+                })
+            });
+            let examples: Vec<Example> = copies.collect();
             regression::fit(&examples.iter().collect::<Vec<_>>(), columns, seed, &Silent)
-        });
+        };
+        let fits: Vec<_> = FAMILIES.par_iter().map(fit).collect();
         let row = |column: u32| fits.iter().map(move |fit| fit.weights[column as usize]);
         let columns: Vec<u32> = (0..columns as u32)
             .filter(|column| row(*column).any(|weight| weight.abs() >= MIN_WEIGHT))
