@@ -29,6 +29,8 @@ pub enum Error {
         crate::trees::MAX_CHANGED_ENTRIES
     )]
     TooManyFiles,
+    #[error("the remote did not finish within {0:?}: try again, or raise --timeout")]
+    TimedOut(std::time::Duration),
     #[error("{0}")]
     GitCommand(String),
 }

@@ -2,6 +2,7 @@
 //!
 //! Only objects and references are read. No hook, filter, diff driver or lazy fetch runs.
 
+mod command;
 mod error;
 mod excerpts;
 mod graph;

@@ -4,7 +4,7 @@ use gix::ObjectId;
 use gix::revision::plumbing::Spec;
 
 use crate::Error;
-use crate::remote::{git, run};
+use crate::command::{git, run};
 
 pub(crate) fn is_used_by(repo: &gix::Repository) -> bool {
     repo.common_dir().join("reftable").is_dir()
@@ -40,5 +40,5 @@ fn ask(repo: &gix::Repository, words: &[&str]) -> Result<String, Error> {
         .env("GIT_ALLOW_PROTOCOL", "")
         .args(["-c", "core.fsmonitor=false", "--git-dir"])
         .arg(repo.git_dir());
-    run(command.args(words), "read references")
+    run(command.args(words), "read references", None)
 }

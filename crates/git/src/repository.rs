@@ -1,5 +1,6 @@
 //! Opens a repository and shares the reading of its commits among threads.
 
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -111,23 +112,27 @@ impl Repository {
 
     /// Reads `commits` in parallel, passing each to `each` with its position and then dropping it.
     /// `None` is a commit that touches none of the filter's paths in the opened folder.
+    /// Reading ends early if `each` breaks.
     pub fn read_each(
         &self,
         commits: &[ObjectId],
         filter: &PathFilter,
         options: ReadOptions,
-        each: impl Fn(usize, Result<Option<Commit>, Error>) + Sync,
+        each: impl Fn(usize, Result<Option<Commit>, Error>) -> ControlFlow<()> + Sync,
     ) {
         let idle = Mutex::new(Vec::new());
         let idle = || idle.lock().expect("no thread panics with the lock");
-        commits.par_chunks(RUN_LENGTH).with_max_len(1).enumerate().for_each(|(run, ids)| {
-            let kept = idle().pop();
-            let mut reader = kept.unwrap_or_else(|| self.reader(options));
-            for (offset, id) in ids.iter().enumerate() {
-                each(run * RUN_LENGTH + offset, reader.read_if(*id, filter, &self.subfolder));
-            }
-            idle().push(reader);
-        });
+        _ = commits.par_chunks(RUN_LENGTH).with_max_len(1).enumerate().try_for_each(
+            |(run, ids)| {
+                let kept = idle().pop();
+                let mut reader = kept.unwrap_or_else(|| self.reader(options));
+                for (offset, id) in ids.iter().enumerate() {
+                    each(run * RUN_LENGTH + offset, reader.read_if(*id, filter, &self.subfolder))?;
+                }
+                idle().push(reader);
+                ControlFlow::Continue(())
+            },
+        );
     }
 }
 

@@ -8,13 +8,18 @@ use jiff::tz::Offset;
 
 const SECONDS_A_DAY: i64 = 86_400;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[serde(try_from = "String")]
 pub struct Day(Date);
 
 impl Day {
     /// The day that holds a time in seconds since the Unix epoch.
     pub fn of(seconds: i64) -> Option<Self> {
         Some(Self(Offset::UTC.to_datetime(Timestamp::from_second(seconds).ok()?).date()))
+    }
+
+    pub fn year(self) -> i16 {
+        self.0.year()
     }
 
     /// Every second from the start of `since` to the end of `until`.
@@ -39,6 +44,14 @@ impl std::str::FromStr for Day {
             .filter(|_| starts_with_year)
             .map(Self)
             .ok_or_else(|| format!("`{text}` is not a day written as YYYY-MM-DD"))
+    }
+}
+
+impl TryFrom<String> for Day {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
     }
 }
 

@@ -47,8 +47,11 @@ impl Downstream {
                 Some((Repository::discover(upstream.root())?, head)),
             )
         } else if Repository::is_at(path) || !path.exists() && remote::is_url(copy.place) {
-            let root =
-                if path.exists() { path.into() } else { remote::clone_or_update(copy.place)? };
+            let root = if path.exists() {
+                path.into()
+            } else {
+                remote::clone_or_update(copy.place, &Default::default())?
+            };
             let repository = Repository::discover(&root)?;
             let head = repository.resolve(copy.revision.unwrap_or("HEAD"))?;
             folder = (copy.revision.is_none() && !repository.is_bare()).then_some(path);

@@ -1,7 +1,11 @@
 //! Web addresses of repositories and commits.
 
+pub(crate) fn home_page_of(repository: &patchsift_git::Repository) -> Option<String> {
+    home_page(&repository.origin()?)
+}
+
 /// The web page of a remote, where its address is a plain host and path.
-pub(crate) fn home_page(remote: &str) -> Option<String> {
+fn home_page(remote: &str) -> Option<String> {
     let place = match remote.split_once("://") {
         Some(("https" | "http" | "git", place)) => place.to_owned(),
         Some(("ssh", place)) => {

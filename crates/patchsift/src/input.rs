@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use patchsift_backport::citation::MIN_HASH_DIGITS;
 use patchsift_commit::{Commit, PathFilter};
-use patchsift_git::{ReadOptions, Repository, Selection, remote};
+use patchsift_git::remote::{self, Transfer};
+use patchsift_git::{ObjectId, ReadOptions, Repository, Selection};
 use patchsift_model::{Progress, Silent};
 use rayon::prelude::*;
 
@@ -18,6 +20,8 @@ use crate::tally::counted;
 
 /// Patches are parsed in order on one thread, and this many are then handled in parallel.
 const PATCH_BATCH: usize = 256;
+
+const CANCELLED: &str = "reading was cancelled";
 
 pub struct Input {
     /// As the user gave it, less any credentials.
@@ -55,12 +59,38 @@ impl<F: Fn(usize, &str, Commit) + Sync> Visit for F {}
 impl Input {
     /// A git URL is cloned or updated here. The error names the input.
     pub fn open(given: &Path) -> Result<Self> {
+        Self::open_with(given, &Transfer::default())
+    }
+
+    pub fn open_with(given: &Path, transfer: &Transfer) -> Result<Self> {
         let text = given.to_string_lossy();
         let name = remote::without_credentials(&text);
-        match Kind::of(given, &text) {
+        match Kind::of(given, &text, transfer) {
             Ok(kind) => Ok(Self { name, kind }),
             Err(error) => Err(error.context(name)),
         }
+    }
+
+    /// Those that can be opened. The others are tallied.
+    pub fn open_all(given: &[PathBuf], tally: &mut Tally) -> Vec<Self> {
+        given
+            .iter()
+            .filter_map(|one| Self::open(one).map_err(|error| tally.add_problem(error)).ok())
+            .collect()
+    }
+
+    /// From 1 to `most` commits. One broken patch refuses all, so that none is overlooked.
+    pub fn commits_in(patches: &[u8], most: usize) -> Result<Vec<Commit>> {
+        let mut commits = Ok(Vec::new());
+        patchsift_patch::read(patches, None, |read| match (&mut commits, read) {
+            (Err(_), _) => {}
+            (Ok(all), Ok(commit)) if all.len() < most => all.push(commit),
+            (_, Ok(_)) => {
+                commits = Err(anyhow!("it holds more than {}: split it", counted(most, "commit")))
+            }
+            (_, Err(error)) => commits = Err(error.into()),
+        });
+        commits
     }
 
     /// A patch file or a folder of them, even where that lies in a repository.
@@ -101,8 +131,10 @@ impl Input {
         progress: &dyn Progress,
         visit: impl Fn(usize, &str, Commit) + Sync,
     ) {
-        if let Some(repository) = self.repository() {
-            return self.read_history(repository, scope, tally, progress, visit);
+        if self.repository().is_some() {
+            let commits = self.select(&scope.selection, tally);
+            progress.start(&self.name, commits.len());
+            return self.read_commits(&commits, scope, tally, progress, visit);
         }
         if !scope.selection.revisions.is_empty() {
             return tally
@@ -175,41 +207,52 @@ impl Input {
         }
     }
 
-    fn read_history(
+    /// A repository's selected commits, newest first.
+    pub(crate) fn select(&self, selection: &Selection, tally: &mut Tally) -> Vec<ObjectId> {
+        let history = self.repository().map(|repository| repository.history(selection));
+        let history =
+            history.and_then(|read| read.map_err(|error| tally.fail(&self.name, error)).ok());
+        let history = history.unwrap_or_default();
+        tally.merges += history.merges.len();
+        tally.outside_dates += history.outside_dates;
+        history.commits
+    }
+
+    pub(crate) fn read_commits(
         &self,
-        repository: &Repository,
+        commits: &[ObjectId],
         scope: &Scope,
         tally: &mut Tally,
         progress: &dyn Progress,
         visit: impl Visit,
     ) {
-        let history = match repository.history(&scope.selection) {
-            Ok(history) => history,
-            Err(error) => return tally.fail(&self.name, error),
-        };
-        tally.merges += history.merges.len();
-        tally.outside_dates += history.outside_dates;
-        progress.start(&self.name, history.commits.len());
+        let Some(repository) = self.repository() else { return };
         let shared = Mutex::new(tally);
         let tally = || shared.lock().expect("no thread panics with the lock");
         let options = ReadOptions { with_source: scope.with_source };
-        repository.read_each(&history.commits, &scope.paths, options, |position, outcome| {
+        repository.read_each(commits, &scope.paths, options, |position, outcome| {
             match outcome {
                 Ok(Some(commit)) => {
                     count(&mut tally(), &commit);
                     visit(position, &self.name, commit);
                 }
                 Ok(None) => tally().outside_paths += 1,
-                Err(error) => tally()
-                    .fail(&self.name, format!("commit {}: {error}", history.commits[position])),
+                Err(error) => {
+                    tally().fail(&self.name, format!("commit {}: {error}", commits[position]))
+                }
             }
             progress.advance(1);
+            if progress.is_cancelled() {
+                tally().fail(&self.name, CANCELLED);
+                return ControlFlow::Break(());
+            }
+            ControlFlow::Continue(())
         });
     }
 }
 
 impl Kind {
-    fn of(path: &Path, text: &str) -> Result<Self> {
+    fn of(path: &Path, text: &str, transfer: &Transfer) -> Result<Self> {
         let repository =
             |path: &Path| Repository::discover(path).map(|found| Self::Repository(Box::new(found)));
         if text == "-" {
@@ -217,7 +260,7 @@ impl Kind {
         }
         if !path.try_exists().unwrap_or(true) {
             if remote::is_url(text) {
-                return Ok(repository(&remote::clone_or_update(text)?)?);
+                return Ok(repository(&remote::clone_or_update(text, transfer)?)?);
             }
             bail!(
                 "no such file or folder: name a clone, a git URL, a patch, or `-` for standard input"
@@ -276,11 +319,7 @@ impl<V: Visit> Patches<'_, V> {
 
     fn accept(&mut self, source: &str, commit: Commit) {
         // A patch with no date is kept: hiding it could hide a fix.
-        if commit
-            .committed
-            .or(commit.authored)
-            .is_some_and(|date| !self.scope.selection.committed.contains(&date))
-        {
+        if commit.date().is_some_and(|date| !self.scope.selection.committed.contains(&date)) {
             self.tally.outside_dates += 1;
         } else if commit.unlisted_files == 0 && !self.scope.paths.accepts("", &commit.files) {
             self.tally.outside_paths += 1;
@@ -296,6 +335,10 @@ impl<V: Visit> Patches<'_, V> {
 
     fn flush(&mut self) {
         self.progress.advance(self.batch.len());
+        if self.progress.is_cancelled() {
+            self.batch.clear();
+            return self.tally.add_problem(CANCELLED);
+        }
         let visit = &self.visit;
         self.batch
             .par_drain(..)

@@ -7,7 +7,7 @@ use patchsift_model::Progress;
 use rayon::prelude::*;
 
 use crate::downstream::{Downstream, OwnCopy};
-use crate::scan::{Query, add_lineage, candidates};
+use crate::scan::{Query, add_evidence, add_lineage, candidates};
 use crate::{Confidence, Finding, Input, Ranker, Tally};
 
 /// A distribution can ship a fix under embargo before upstream commits it.
@@ -106,6 +106,7 @@ pub fn missing(
     let checked = findings.iter().filter_map(Finding::status).collect();
     findings.sort_by_key(|finding| !finding.needs_action());
     query.keep_top(&mut findings);
+    add_evidence(inputs, query, ranker, &mut findings, tally);
     Ok(Lacking { findings, checked })
 }
 

@@ -1,6 +1,6 @@
 //! A loaded model, with the advisory bonus and thresholds that travel with it.
 
-use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use patchsift_commit::Commit;
@@ -10,34 +10,31 @@ use patchsift_model::{Bundle, Judgement, Model, sigmoid};
 use crate::terms::EXTRA_TERM_BONUS;
 use crate::{Confidence, Evidence, FileSummary, Finding, Mentions, Terms, registry};
 
+/// A clone shares the weights.
+#[derive(Clone)]
 pub struct Ranker {
     /// The embedded model's name, or the path that it was loaded from.
     pub name: String,
-    pub card: Card,
-    model: Box<dyn Model>,
+    pub card: Arc<Card>,
+    model: Arc<dyn Model>,
     terms: Terms,
 }
 
 impl Ranker {
     /// An embedded model by its name, or else a bundle file.
     pub fn open(name_or_path: &str) -> Result<Self> {
-        let bundle = match registry::find(name_or_path) {
-            Ok(kind) => Bundle::from_bytes(kind.weights),
-            Err(unknown) if !Path::new(name_or_path).exists() => {
-                anyhow::bail!("{unknown}, and no bundle file has that path")
-            }
-            Err(_) => std::fs::read(name_or_path)
-                .map_err(Into::into)
-                .and_then(|bytes| Bundle::from_bytes(&bytes)),
-        };
-        bundle
-            .and_then(|bundle| Self::new(name_or_path, &bundle))
+        Self::new(name_or_path, &registry::bundle(name_or_path)?)
             .with_context(|| name_or_path.to_owned())
     }
 
     pub fn new(name: &str, bundle: &Bundle) -> Result<Self> {
-        let model = (registry::find(&bundle.card.kind)?.load)(bundle)?;
-        Ok(Self { name: name.into(), card: bundle.card.clone(), model, terms: Terms::default() })
+        let model = registry::load(bundle)?.into();
+        Ok(Self {
+            name: name.into(),
+            card: bundle.card.clone().into(),
+            model,
+            terms: Terms::default(),
+        })
     }
 
     pub fn with_terms(self, terms: Terms) -> Self {
@@ -58,6 +55,15 @@ impl Ranker {
         finding.evidence = Evidence::of(&commit, self.model.explain(&commit));
     }
 
+    /// With evidence if it is likely: explaining every commit of a history would double the work.
+    pub fn finding(&self, commit: &Commit, source: &str) -> Finding {
+        let mut finding = self.assess(commit, source);
+        if finding.is_likely() {
+            self.add_evidence(&mut finding, commit);
+        }
+        finding
+    }
+
     /// A finding with no evidence yet. `source` says where the commit was read from.
     pub fn assess(&self, commit: &Commit, source: &str) -> Finding {
         let mentions = Mentions::of(commit);
@@ -66,7 +72,7 @@ impl Ranker {
         let bonus = if mentions.claim_a_fix { self.card.advisory_bonus } else { 0.0 };
         let score =
             sigmoid(f64::from(logit) + bonus + if term.is_some() { EXTRA_TERM_BONUS } else { 0.0 });
-        let date = commit.committed.or(commit.authored);
+        let date = commit.date();
         let mut files: Vec<FileSummary> = commit.files.iter().map(FileSummary::from).collect();
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Finding {

@@ -4,7 +4,9 @@ use std::sync::Mutex;
 
 use globset::GlobMatcher;
 use patchsift_commit::{Commit, FileChange};
+use patchsift_git::ReadOptions;
 use patchsift_model::Progress;
+use rayon::prelude::*;
 
 use crate::shortlist::{Entry, Shortlist, copy_keys};
 use crate::{
@@ -39,6 +41,7 @@ pub fn scan(
 ) -> Vec<Finding> {
     let mut findings = candidates(inputs, query, ranker, None, tally, progress);
     query.keep_top(&mut findings);
+    add_evidence(inputs, query, ranker, &mut findings, tally);
     add_lineage(inputs, query, &mut findings, tally);
     findings
 }
@@ -69,19 +72,16 @@ pub(crate) fn candidates(
                 .and_then(|id| query.config.decision_on(id))
                 .map(|decision| decision.reason.clone());
             if shortlist().wants(&finding) {
-                // Explaining every unlikely commit of a history would take as long as scoring it.
-                let is_explained = query.top.is_some() || finding.is_likely();
-                if is_explained {
-                    ranker.add_evidence(&mut finding, &commit);
-                }
                 // Patch files are each listed: the user chose to keep them.
                 let copy_keys = if input.repository().is_some() {
                     copy_keys(number, &commit)
                 } else {
                     Vec::new()
                 };
-                if query.with_diffs && is_explained {
-                    finding.diff = kept_diff(commit, &finding);
+                // Explaining every unlikely commit of a history would take as long as scoring it.
+                let is_explained = query.top.is_some() || finding.is_likely();
+                if is_explained && !query.explains_last(input) {
+                    query.explain(ranker, &mut finding, commit);
                 }
                 shortlist().offer(Entry { finding, position, copy_keys });
             }
@@ -100,10 +100,45 @@ pub(crate) fn candidates(
 }
 
 impl Query {
+    /// Most of a shortlist never reaches the top, and a repository's commits can be read again.
+    fn explains_last(&self, input: &Input) -> bool {
+        self.top.is_some() && input.repository().is_some()
+    }
+
+    fn explain(&self, ranker: &Ranker, finding: &mut Finding, commit: Commit) {
+        ranker.add_evidence(finding, &commit);
+        if self.with_diffs {
+            finding.diff = kept_diff(commit, finding);
+        }
+    }
+
     /// Announced fixes stay wherever they rank.
     pub(crate) fn keep_top(&self, findings: &mut Vec<Finding>) {
         let mut ranks = 0..self.top.unwrap_or(usize::MAX);
         findings.retain(|finding| ranks.next().is_some() || !finding.announced.is_empty());
+    }
+}
+
+/// Gives evidence to the findings that [`candidates`] left without.
+pub(crate) fn add_evidence(
+    inputs: &[Input],
+    query: &Query,
+    ranker: &Ranker,
+    findings: &mut [Finding],
+    tally: &mut Tally,
+) {
+    for (number, input) in inputs.iter().enumerate().filter(|(_, input)| query.explains_last(input))
+    {
+        let Some(repository) = input.repository() else { continue };
+        let reader = || repository.reader(ReadOptions { with_source: ranker.needs_source() });
+        let own = findings.par_iter_mut().filter(|finding| finding.input == number);
+        let explained = own.try_for_each_init(reader, |reader, finding| {
+            let Some(id) = finding.object_id() else { return Ok(()) };
+            reader.read(id).map(|commit| query.explain(ranker, finding, commit))
+        });
+        if let Err(error) = explained {
+            tally.fail(&input.name, error);
+        }
     }
 }
 
@@ -117,7 +152,7 @@ pub(crate) fn add_lineage(
         let Some(repository) = input.repository() else { continue };
         let mut own: Vec<&mut Finding> =
             findings.iter_mut().filter(|finding| finding.input == number).collect();
-        let home = repository.origin().and_then(|origin| forge::home_page(&origin));
+        let home = forge::home_page_of(repository);
         own.iter_mut().for_each(|finding| finding.home_page = home.clone());
         if !own.is_empty()
             && let Err(error) = lineage::trace(repository, &mut own, query.tag_pattern.as_ref())

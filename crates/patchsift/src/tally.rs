@@ -3,6 +3,9 @@
 /// A damaged repository can fail on every commit; the first few say why.
 const MAX_KEPT_PROBLEMS: usize = 50;
 
+const INCOMPLETE: &str = "the clone is shallow or partial, so some commits were scored without all their changes: \
+    use a full clone, or a --range that it covers";
+
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
     pub read: usize,
@@ -24,6 +27,9 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// What to say of a run that read nothing and met no problem.
+    pub const NOTHING_READ: &str = "no commit was read: widen the range, the dates or the paths";
+
     pub fn fail(&mut self, source: &str, cause: impl std::fmt::Display) {
         self.add_problem(format_args!("{source}: {cause:#}"));
     }
@@ -36,13 +42,23 @@ impl Tally {
         }
     }
 
+    /// What kept the input from being read whole, a line each.
+    pub fn complaints(&self) -> Vec<String> {
+        let unlisted = self.failed - self.problems.len();
+        let mut lines = self.problems.clone();
+        lines.extend((unlisted > 0).then(|| format!("and {unlisted} more")));
+        lines.extend((self.read + self.failed == 0).then(|| Self::NOTHING_READ.into()));
+        lines.extend((self.incomplete > 0).then(|| INCOMPLETE.into()));
+        lines
+    }
+
     pub fn everything_was_read(&self) -> bool {
         self.failed + self.incomplete == 0
     }
 }
 
 /// Such as "1 merge" and "2 merges".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

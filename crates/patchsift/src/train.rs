@@ -1,10 +1,11 @@
 //! Trains a model of any kind, and completes its bundle with thresholds and a manifest.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use patchsift_fast::{least_of_top, logits_out_of_fold};
 use patchsift_model::bundle::{Manifest, ProjectUse, Thresholds};
-use patchsift_model::corpus::{Label, Split, Viewed};
-use patchsift_model::metrics::sorted_scores;
-use patchsift_model::{Bundle, Training};
+use patchsift_model::corpus::{Record, Split};
+use patchsift_model::metrics::typical_cut;
+use patchsift_model::{Bundle, Corpus, Training};
 
 use crate::Ranker;
 use crate::evaluate::{self, Scored};
@@ -13,6 +14,7 @@ use crate::registry::{Kind, ModelOptions};
 /// The shares of a typical history that reach each confidence level.
 const HIGH_SHARE: f64 = 0.01;
 const MEDIUM_SHARE: f64 = 0.05;
+const NO_NEGATIVES: &str = "thresholds are set on the validation split, which has no negatives: add some with `patchsift dataset --split validation`";
 
 pub struct Trained {
     pub bundle: Bundle,
@@ -25,7 +27,9 @@ pub fn train(
     advisory_bonus: f64,
     training: Training,
 ) -> Result<Trained> {
-    let Training { corpus, seed, progress, .. } = training;
+    let Training { corpus: whole, seed, progress, .. } = training;
+    let hard = options.hard_share.map(|share| hard_part(share, options, training)).transpose()?;
+    let corpus = hard.as_ref().unwrap_or(whole);
     let manifest = Manifest {
         seed,
         train: corpus.describe(Split::Train, training.train)?,
@@ -38,33 +42,39 @@ pub fn train(
         has(&manifest.train, |p| p.fixes) && has(&manifest.train, |p| p.others),
         "the train split needs both fixes and other commits: add them with `patchsift dataset`"
     );
-    ensure!(
-        has(&manifest.validation, |p| p.others),
-        "thresholds are set on the validation split, which has no negatives: add some with `patchsift dataset --split validation`"
-    );
+    ensure!(has(&manifest.validation, |p| p.others), NO_NEGATIVES);
 
-    let mut bundle = (kind.train)(options, training)?;
+    let mut bundle = (kind.train)(options, Training { corpus, ..training })?;
     bundle.card.advisory_bonus = advisory_bonus;
     bundle.card.manifest = manifest;
     // Thresholds come from the stored, quantised weights, which are what users score with.
     let ranker = Ranker::new(kind.name, &bundle)?;
     let validation =
-        evaluate::score(corpus, Split::Validation, training.validation, &[ranker], progress)?
+        evaluate::score(whole, Split::Validation, training.validation, &[ranker], true, progress)?
             .remove(0);
-    bundle.card.thresholds = Thresholds {
-        high: typical_cut(&validation.projects, HIGH_SHARE),
-        medium: typical_cut(&validation.projects, MEDIUM_SHARE),
-    };
+    let cut = |share| typical_cut(&validation.projects, share).context(NO_NEGATIVES);
+    bundle.card.thresholds = Thresholds { high: cut(HIGH_SHARE)?, medium: cut(MEDIUM_SHARE)? };
     Ok(Trained { bundle, validation })
 }
 
-/// The median over projects of the least score that at most `share` of their negatives reach.
-fn typical_cut(projects: &[Viewed<f64>], share: f64) -> f64 {
-    let cut = |project| {
-        let others = sorted_scores(project, Label::Other);
-        others.iter().nth_back((others.len() as f64 * share) as usize).map(|score| score.next_up())
+/// The commits that a later stage of a cascade will meet: those that `fast` rates as highly as
+/// the top `share` of the unlabelled ones. The very top is left out, as `fast` itself leaves it.
+fn hard_part(share: f32, options: &ModelOptions, training: Training) -> Result<Corpus> {
+    let Training { corpus, progress, .. } = training;
+    ensure!(
+        share > options.fast.suspects && share <= 1.0,
+        "--hard-share must be above --suspects, and at most 1"
+    );
+    let logits = logits_out_of_fold(&options.fast, training)?;
+    let [gate, suspect] = [share, options.fast.suspects].map(|share| least_of_top(&logits, share));
+    ensure!(gate.is_finite(), "--hard-share needs the unlabelled commits of two or more projects");
+    let is_hard = |record: &Record, logit: &f32| {
+        *logit >= gate && (record.label.is_positive() || *logit < suspect)
     };
-    let mut cuts: Vec<f64> = projects.chunks(1).filter_map(cut).collect();
-    cuts.sort_by(f64::total_cmp);
-    cuts[cuts.len() / 2]
+
+    let fast = Ranker::open(patchsift_fast::KIND)?;
+    let logit = |commit| fast.model().judge(&commit).logit;
+    let validation = corpus.view(Split::Validation, training.validation, false, progress, logit)?;
+    let least = least_of_top(&validation, share);
+    Ok(corpus.clone().keeping(logits, is_hard).keeping(validation, |_, logit| *logit >= least))
 }

@@ -185,7 +185,9 @@ impl Clones<'_> {
             ]
             .map(|place| Path::new(folder).join(place))
             .into(),
-            None if remote::is_url(repo) => vec![remote::clone_or_update(repo)?],
+            None if remote::is_url(repo) => {
+                vec![remote::clone_or_update(repo, &Default::default())?]
+            }
             None => vec![repo.into()],
         };
         let found = candidates.iter().find(|path| Repository::is_at(path));

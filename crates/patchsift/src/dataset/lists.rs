@@ -97,6 +97,34 @@ pub(super) fn projects(path: &Path) -> Result<Vec<(Project, String, Pool)>> {
     })
 }
 
+/// A repository to scan, and which of its commits.
+#[derive(Debug, serde::Serialize)]
+pub struct Wanted {
+    pub repo: String,
+    pub range: Option<String>,
+    pub since: Option<String>,
+    pub until: Option<String>,
+}
+
+/// One repository a line, or a table with the column `repo`.
+pub fn repositories(path: &Path) -> Result<Vec<Wanted>> {
+    let text = table::read_text(path)?;
+    if table::has_header(&text, &[REPO]) {
+        return table::read(path, &[REPO], |row| {
+            let day = |column| anyhow::Ok(row.optional::<Day>(column)?.map(|day| day.to_string()));
+            let (repo, range) = (row.required(REPO)?, row.optional(&["range", "head"])?);
+            Ok(Wanted { repo, range, since: day(&["since"])?, until: day(&["until"])? })
+        });
+    }
+    let lines = text.split(['\r', '\n']).map(|line| line.trim().trim_matches('"'));
+    let lines = lines.filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let wanted: Vec<Wanted> = lines
+        .map(|repo| Wanted { repo: repo.into(), range: None, since: None, until: None })
+        .collect();
+    ensure!(!wanted.is_empty(), "{} names no repository", path.display());
+    Ok(wanted)
+}
+
 /// The last two parts of a name, path or URL.
 pub(super) fn owner_and_name(repo: &str) -> (&str, &str) {
     let mut parts = repo.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']);

@@ -15,7 +15,8 @@ use patchsift_model::{Corpus, Progress};
 pub use clones::Clones;
 pub use links::Linked;
 pub(crate) use lists::cwe_numbers;
-pub(crate) use table::read_text;
+pub use lists::{Wanted, repositories};
+pub use table::read_text;
 
 use crate::Tally;
 use crate::tally::counted;

@@ -18,7 +18,7 @@ pub(super) struct Row<'a> {
 }
 
 /// A text file's content. A byte order mark names its encoding, which is otherwise UTF-8.
-pub(crate) fn read_text(path: &Path) -> Result<String> {
+pub fn read_text(path: &Path) -> Result<String> {
     let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
@@ -50,6 +50,10 @@ pub(super) fn read<T>(
     }
     ensure!(!rows.is_empty(), "{} has a header but no rows", path.display());
     Ok(rows)
+}
+
+pub(super) fn has_header(text: &str, required: &[Column]) -> bool {
+    SEPARATORS.iter().any(|separator| from_header(text, *separator, required).is_some())
 }
 
 type Records<'a> = csv::StringRecordsIntoIter<&'a [u8]>;

@@ -45,7 +45,7 @@ fn resampled(scored: &Scored, seed: u64) -> Scored {
         );
         redrawn.unzip()
     };
-    Scored { projects, efforts }
+    Scored { projects, efforts, years: Vec::new() }
 }
 
 #[cfg(test)]

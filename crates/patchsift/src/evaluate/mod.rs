@@ -7,6 +7,8 @@ mod figures;
 mod groups;
 pub mod plot;
 
+use std::ops::RangeInclusive;
+
 use anyhow::Result;
 use patchsift_commit::Commit;
 use patchsift_model::corpus::{Label, Record, Sample, Split, Viewed};
@@ -17,7 +19,7 @@ pub use explanations::explanation_figures;
 pub use figures::Figure;
 pub use groups::GroupRecall;
 
-use crate::Ranker;
+use crate::{Day, Ranker};
 
 /// One model's scores for the fixes and negatives of a split.
 #[derive(Clone)]
@@ -25,6 +27,8 @@ pub struct Scored {
     pub projects: Vec<Viewed<f64>>,
     /// For each project's rows, the changed lines that a reader would go through.
     pub efforts: Vec<Vec<u64>>,
+    /// For each project's rows, the year of the commit. Resamples have none.
+    years: Vec<Vec<Option<i16>>>,
 }
 
 /// One [`Scored`] for each ranker, from one pass over the corpus.
@@ -33,19 +37,24 @@ pub fn score(
     split: Split,
     sample: Sample,
     rankers: &[Ranker],
+    with_messages: bool,
     progress: &dyn Progress,
 ) -> Result<Vec<Scored>> {
     let with_source = rankers.iter().any(Ranker::needs_source);
-    let mut viewed = corpus.view(split, sample, with_source, progress, |commit| {
+    let mut viewed = corpus.view(split, sample, with_source, progress, |mut commit| {
+        if !with_messages {
+            commit.message.clear();
+        }
         let scores: Vec<f64> =
             rankers.iter().map(|ranker| ranker.assess(&commit, "").score).collect();
-        (scores, changed_lines(&commit))
+        (scores, (changed_lines(&commit), commit.date().and_then(Day::of).map(Day::year)))
     })?;
     for project in &mut viewed {
         project.rows.retain(|(record, _)| matches!(record.label, Label::Fix | Label::Other));
     }
-    let efforts: Vec<Vec<u64>> =
-        viewed.iter().map(|p| p.rows.iter().map(|(_, (_, lines))| *lines).collect()).collect();
+    let facts =
+        viewed.iter().map(|project| project.rows.iter().map(|(_, (_, facts))| *facts).unzip());
+    let (efforts, years): (Vec<Vec<_>>, Vec<Vec<_>>) = facts.unzip();
     let scored_by = |ranker: usize| {
         let projects = viewed.iter().map(|Viewed { project, rows }| {
             // No figure needs the id, and resampling copies rows many times.
@@ -54,9 +63,23 @@ pub fn score(
             });
             Viewed { project: project.clone(), rows: rows.collect() }
         });
-        Scored { projects: projects.collect(), efforts: efforts.clone() }
+        Scored { projects: projects.collect(), efforts: efforts.clone(), years: years.clone() }
     };
     Ok((0..rankers.len()).map(scored_by).collect())
+}
+
+/// The corpus without those commits of a split that lie outside `dates`, or have no date.
+pub fn within(
+    corpus: Corpus,
+    split: Split,
+    dates: RangeInclusive<i64>,
+    progress: &dyn Progress,
+) -> Result<Corpus> {
+    if dates == (i64::MIN..=i64::MAX) {
+        return Ok(corpus);
+    }
+    let viewed = corpus.view(split, Sample::ALL, false, progress, |commit| commit.date())?;
+    Ok(corpus.keeping(viewed, |_, date| date.is_some_and(|date| dates.contains(&date))))
 }
 
 /// Even a commit with no lines takes a look.
@@ -97,6 +120,7 @@ impl Scored {
                 rows: rows.iter().map(|row| (record(row.0), row.1)).collect(),
             }],
             efforts: vec![rows.iter().map(|row| row.2).collect()],
+            years: vec![vec![Some(2020); rows.len()]],
         }
     }
 }

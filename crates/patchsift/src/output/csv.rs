@@ -30,11 +30,7 @@ const HEADER: [&str; 21] = [
 ];
 
 pub(super) fn write(out: &mut impl Write, findings: &[Finding], model: &str) -> io::Result<()> {
-    // Every cell is quoted, so that a spreadsheet that splits at `;` finds no cell of its own in one.
-    let mut writer =
-        csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(Vec::new());
-    writer.write_record(HEADER)?;
-    for finding in findings {
+    let row = |finding: &Finding| {
         let ids: Vec<&str> =
             finding.mentions.advisories.iter().map(|mention| mention.id.as_str()).collect();
         let words: Vec<&str> =
@@ -68,7 +64,23 @@ pub(super) fn write(out: &mut impl Write, findings: &[Finding], model: &str) -> 
             &counts().map(|counts| u64::from(counts.added)).sum::<u64>().to_string(),
             &counts().map(|counts| u64::from(counts.removed)).sum::<u64>().to_string(),
         ];
-        writer.write_record(cells.map(inert))?;
+        cells.map(String::from)
+    };
+    write_csv(out, HEADER, findings.iter().map(row))
+}
+
+/// No cell can act as a formula.
+pub fn write_csv<const N: usize>(
+    out: &mut impl Write,
+    header: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> io::Result<()> {
+    // Every cell is quoted, so that a spreadsheet that splits at `;` finds no cell of its own in one.
+    let mut writer =
+        csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(Vec::new());
+    writer.write_record(header)?;
+    for cells in rows {
+        writer.write_record(cells.map(|cell| inert(&cell)))?;
     }
     out.write_all(&writer.into_inner().map_err(csv::IntoInnerError::into_error)?)
 }

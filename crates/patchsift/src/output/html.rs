@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use askama::Template;
-use patchsift_commit::{Line, LineKind};
 
 use super::{Report, day, notes, printable, release};
 use crate::evidence::word_pieces;
@@ -53,12 +52,4 @@ fn timeline(findings: &[Finding]) -> Vec<Bar<'_>> {
         unit,
     })
     .collect()
-}
-
-fn line_class(line: &Line) -> &'static str {
-    match line.kind {
-        LineKind::Added => "added",
-        LineKind::Removed => "removed",
-        LineKind::Context => "context",
-    }
 }

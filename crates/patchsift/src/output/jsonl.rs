@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use patchsift_commit::{Content, LineKind, Role, Status};
+use patchsift_commit::{Content, Role, Status};
 use serde::Serialize;
 
 use super::text::write_json;
@@ -114,49 +114,50 @@ struct File<'a> {
 }
 
 pub(super) fn write(out: &mut impl Write, findings: &[Finding], model: &str) -> io::Result<()> {
-    for finding in findings {
-        let row = Row {
-            schema: SCHEMA,
-            commit: finding.commit.as_deref(),
-            subject: &finding.subject,
-            score: finding.score,
-            confidence: finding.confidence.name(),
-            model,
-            source: &finding.source,
-            author: finding.author.as_deref(),
-            date: super::timestamp(finding),
-            advisories: finding.mentions.advisories.iter().map(advisory).collect(),
-            claims_fix: finding.mentions.claim_a_fix,
-            weakness: finding.weakness().map(|(family, probability)| Weakness {
-                family: family.name,
-                cwes: family.cwes,
-                probability,
-            }),
-            evidence: Evidence {
-                words: finding
-                    .evidence
-                    .words
-                    .iter()
-                    .map(|word| Word { text: &word.text, weight: word.weight })
-                    .collect(),
-                lines: finding.evidence.lines.iter().map(line).collect(),
-            },
-            truncated: finding.truncated,
-            incomplete: finding.incomplete,
-            note: finding.note,
-            term: finding.term.as_deref(),
-            url: finding.url(),
-            release: super::release(finding),
-            follow_ups: finding.follow_ups.iter().map(follow_up).collect(),
-            duplicate_of: finding.duplicate_of.as_deref(),
-            announced: finding.announced.iter().map(|advisory| announcement(advisory)).collect(),
-            decision: finding.decision.as_deref(),
-            verdict: finding.verdict.as_ref().map(verdict),
-            files: finding.files.iter().map(file).collect(),
-        };
-        write_json(out, &row)?;
+    findings.iter().try_for_each(|finding| write_json(out, &json_row(finding, model)))
+}
+
+/// A finding as one row of JSON Lines has it.
+pub fn json_row<'a>(finding: &'a Finding, model: &'a str) -> impl Serialize + 'a {
+    Row {
+        schema: SCHEMA,
+        commit: finding.commit.as_deref(),
+        subject: &finding.subject,
+        score: finding.score,
+        confidence: finding.confidence.name(),
+        model,
+        source: &finding.source,
+        author: finding.author.as_deref(),
+        date: super::timestamp(finding),
+        advisories: finding.mentions.advisories.iter().map(advisory).collect(),
+        claims_fix: finding.mentions.claim_a_fix,
+        weakness: finding.weakness().map(|(family, probability)| Weakness {
+            family: family.name,
+            cwes: family.cwes,
+            probability,
+        }),
+        evidence: Evidence {
+            words: finding
+                .evidence
+                .words
+                .iter()
+                .map(|word| Word { text: &word.text, weight: word.weight })
+                .collect(),
+            lines: finding.evidence.lines.iter().map(line).collect(),
+        },
+        truncated: finding.truncated,
+        incomplete: finding.incomplete,
+        note: finding.note,
+        term: finding.term.as_deref(),
+        url: finding.url(),
+        release: super::release(finding),
+        follow_ups: finding.follow_ups.iter().map(follow_up).collect(),
+        duplicate_of: finding.duplicate_of.as_deref(),
+        announced: finding.announced.iter().map(|advisory| announcement(advisory)).collect(),
+        decision: finding.decision.as_deref(),
+        verdict: finding.verdict.as_ref().map(verdict),
+        files: finding.files.iter().map(file).collect(),
     }
-    Ok(())
 }
 
 fn advisory(mention: &Mention) -> Advisory<'_> {
@@ -195,7 +196,7 @@ fn verdict(verdict: &patchsift_backport::Verdict) -> Verdict<'_> {
 }
 
 fn line(line: &EvidenceLine) -> Line<'_> {
-    let change = if line.kind == LineKind::Added { "added" } else { "removed" };
+    let change = line.kind.name();
     Line { path: &line.path, change, line: line.number, text: &line.text, weight: line.weight }
 }
 

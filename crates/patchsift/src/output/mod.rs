@@ -15,9 +15,14 @@ use std::io::{self, Write};
 
 use crate::{Day, Finding};
 
+pub use csv::write_csv;
 pub use explanation::write_explanation;
+pub use jsonl::json_row;
 pub use table::Terminal;
-pub use text::{columns, printable};
+pub use text::{columns, printable, write_json};
+
+/// The colours, and the looks of tables and diffs, that every page shares.
+pub const STYLE: &str = include_str!("../../templates/report.css");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

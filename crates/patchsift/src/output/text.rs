@@ -47,7 +47,7 @@ pub fn columns(rows: &[Vec<String>]) -> Vec<String> {
 }
 
 /// One line of JSON.
-pub(super) fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+pub fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, TerminalSafe))?;
     writeln!(out)
 }

@@ -1,0 +1,15 @@
+//! Runs the real binary on invented repositories and patches.
+
+mod datasets;
+mod lineage;
+mod missing;
+mod models;
+mod outputs;
+mod patches;
+mod ranges;
+mod repositories;
+mod serving;
+mod settings;
+mod support;
+mod watching;
+mod web;
