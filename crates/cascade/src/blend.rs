@@ -12,6 +12,8 @@ const MOST_FIXES: f64 = 20.0;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Blend {
+    /// What the trend of a commit's files counts in the first stage's logit.
+    pub history: f32,
     /// The least logit of the first stage that is passed on.
     pub gate: f32,
     /// One for each stage.
@@ -22,6 +24,11 @@ pub(crate) struct Blend {
 }
 
 impl Blend {
+    /// The first stage alone, with every commit passed on.
+    pub fn plain(history: f32) -> Self {
+        Self { history, gate: f32::MIN, weights: vec![1.0], bias: 0.0, shift: 0.0 }
+    }
+
     pub fn of(&self, logits: impl IntoIterator<Item = f32>) -> f32 {
         self.bias
             + self.weights.iter().zip(logits).map(|(weight, logit)| weight * logit).sum::<f32>()
@@ -29,7 +36,7 @@ impl Blend {
 
     /// Logistic regression over the commits that were passed on, of which there is at least one.
     /// Each project has its own bias, since only the order within a project matters.
-    pub fn fit(gate: f32, projects: &[Viewed<Vec<f32>>]) -> Self {
+    pub fn fit(projects: &[Viewed<Vec<f32>>]) -> Self {
         let mut all: Vec<&[f32]> = projects
             .iter()
             .flat_map(|viewed| &viewed.rows)
@@ -51,8 +58,11 @@ impl Blend {
             weights[stage] = (weights[stage] - step(sums)).max(0.0);
         }
 
-        let weights = weights.into_iter().map(|weight| weight as f32).collect();
-        let mut blend = Self { gate, weights, bias: 0.0, shift: 0.0 };
+        // Only their ratios order commits. A sum of 1 keeps the first stage's scale.
+        let total: f64 = weights.iter().sum();
+        let share = |weight| if total > 0.0 { weight / total } else { even } as f32;
+        let mut blend =
+            Self { weights: weights.into_iter().map(share).collect(), ..Self::plain(0.0) };
         all.sort_by(|a, b| a[0].total_cmp(&b[0]));
         let gain = |some: &[&[f32]], blend: &Self| {
             let gains = some.iter().map(|logits| blend.of(logits.iter().copied()) - logits[0]);
@@ -100,7 +110,7 @@ mod tests {
         let project =
             Project { name: "p".into(), split: Split::Validation, language: None, pooled: true };
         let viewed = Viewed { project, rows: (0..770).map(row).collect() };
-        let Blend { weights, .. } = Blend::fit(0.0, &vec![viewed; 20]);
-        assert!(weights[0] > 1.0 && weights[1] < 0.05, "{weights:?}");
+        let Blend { weights, .. } = Blend::fit(&vec![viewed; 20]);
+        assert!(weights[0] > 0.95 && weights[1] < 0.05, "{weights:?}");
     }
 }

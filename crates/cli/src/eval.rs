@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use patchsift::evaluate::{self, Figure, GroupRecall, Scored, plot};
+use patchsift::evaluate::{self, Figure, Form, GroupRecall, Scored, plot};
 use patchsift::{Day, Ranker, registry};
 use patchsift_model::corpus::{Label, Sample, Split};
 use patchsift_model::{Corpus, write_atomically};
@@ -34,9 +34,9 @@ pub struct Args {
     /// Only commits from this day on
     #[arg(long, value_name = "DAY")]
     since: Option<Day>,
-    /// Score every commit as a diff with no message
-    #[arg(long, conflicts_with = "explanations")]
-    without_messages: bool,
+    /// What the models are given of each commit
+    #[arg(long = "as", value_enum, default_value_t, conflicts_with = "explanations")]
+    form: Form,
     /// Resamples for the 95% intervals; 0 for none
     #[arg(long, default_value_t = 200, value_name = "N", value_parser = clap::value_parser!(u64).range(..=100_000))]
     bootstrap: u64,
@@ -81,14 +81,9 @@ impl Args {
         let rankers =
             self.model.iter().map(|model| Ranker::open(model)).collect::<Result<Vec<_>>>()?;
         let sample = Sample { negatives: self.negatives, share: self.share };
-        let scored = evaluate::score(
-            &corpus,
-            self.split,
-            sample,
-            &rankers,
-            !self.without_messages,
-            &Bar::new(),
-        )?;
+        let score =
+            |ranker| evaluate::score(&corpus, self.split, sample, ranker, self.form, &Bar::new());
+        let scored: Vec<Scored> = rankers.iter().map(score).collect::<Result<_>>()?;
         let mut evaluations: Vec<_> = rankers
             .iter()
             .zip(&scored)

@@ -56,14 +56,14 @@ impl Args {
             (_, Format::Dot) => bail!("--format dot needs --view paths or --view graph"),
         };
         let input = Input::open(&self.input)?;
-        let (commit, tally) = input.one(self.commit.as_deref())?;
+        let ranker = Ranker::open(&self.model)?;
+        let (commit, tally) = input.one(self.commit.as_deref(), Some(&ranker))?;
         if let Some(render) = render {
             let text = render(&Views::of(&commit));
             print::results(|out| {
                 text.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))
             })?;
         } else {
-            let ranker = Ranker::open(&self.model)?;
             let mut finding = ranker.assess(&commit, &input.name);
             ranker.add_evidence(&mut finding, &commit);
             print::results(|out| {

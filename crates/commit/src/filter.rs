@@ -12,6 +12,10 @@ pub struct PathFilter {
 }
 
 impl PathFilter {
+    pub fn is_empty(&self) -> bool {
+        self.include.is_empty() && self.exclude.is_empty()
+    }
+
     /// With nothing to `include`, every path is.
     pub fn new(include: &[String], exclude: &[String]) -> Result<Self, globset::Error> {
         Ok(Self { include: compile(include)?, exclude: compile(exclude)? })

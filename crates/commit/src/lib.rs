@@ -39,6 +39,20 @@ pub struct Commit {
     pub unlisted_files: usize,
     /// The clone lacks the parent or a tree, as shallow and treeless clones do.
     pub files_unknown: bool,
+    /// Filled in for a model that reads history. A patch has none.
+    #[serde(skip)]
+    pub past: Past,
+}
+
+/// What a quick model made of a commit's ancestors.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Past {
+    /// The log of how much more than usual a file's recent changes look like fixes.
+    pub trend: f32,
+    /// That file's position in [`Commit::files`].
+    pub file: usize,
+    /// That model's logit for the commit itself. Whoever changes the commit must clear it.
+    pub glance: Option<f32>,
 }
 
 impl Commit {

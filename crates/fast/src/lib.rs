@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use correction::{Correction, correct};
 use terms::Terms;
-pub use train::{Options, least_of_top, logits_out_of_fold, train};
+pub use train::{Options, train};
 use vocabulary::Vocabulary;
 use weaknesses::Weaknesses;
 

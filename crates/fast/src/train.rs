@@ -112,14 +112,8 @@ pub(crate) fn bundle_of(
     Ok(bundle)
 }
 
-/// Each train commit's logit by a model that has not seen its project.
-pub fn logits_out_of_fold(options: &Options, training: Training) -> Result<Vec<Viewed<f32>>> {
-    let (vocabulary, projects) = rows(options.cost, training)?;
-    Ok(out_of_fold(&projects, &folds(&projects, vocabulary.len(), training)))
-}
-
 /// The least logit among the highest `share` of the unlabelled commits.
-pub fn least_of_top(projects: &[Viewed<f32>], share: f32) -> f32 {
+fn least_of_top(projects: &[Viewed<f32>], share: f32) -> f32 {
     let rows =
         projects.iter().filter(|viewed| viewed.project.pooled).flat_map(|viewed| &viewed.rows);
     let mut logits: Vec<f32> =

@@ -2,6 +2,7 @@
 //!
 //! Only objects and references are read. No hook, filter, diff driver or lazy fetch runs.
 
+mod ancestry;
 mod command;
 mod error;
 mod excerpts;
@@ -10,16 +11,19 @@ mod lines;
 mod objects;
 mod range;
 mod reader;
+mod readers;
 mod reftable;
 pub mod remote;
 mod renames;
 mod repository;
 mod trees;
 
+pub use ancestry::Ancestry;
 pub use error::Error;
 pub use gix::ObjectId;
 pub use lines::{compare, is_binary};
 pub use objects::{Blob, Bytes};
 pub use range::{History, Selection};
 pub use reader::{ReadOptions, Reader, Versions};
+pub use readers::Readers;
 pub use repository::Repository;

@@ -1,18 +1,15 @@
-//! Opens a repository and shares the reading of its commits among threads.
+//! Opens a repository.
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use gix::ObjectId;
-use patchsift_commit::{Commit, PathFilter};
-use rayon::prelude::*;
+use patchsift_commit::Commit;
 
 use crate::error::root_cause;
-use crate::{Error, History, ReadOptions, Reader, Selection, graph, range, remote};
+use crate::{
+    Ancestry, Error, History, ReadOptions, Reader, Readers, Selection, graph, range, remote,
+};
 
-/// Neighbouring commits share blobs, so a thread takes a run of them.
-const RUN_LENGTH: usize = 32;
 /// Stops a crafted object from exhausting memory while it is inflated.
 const ALLOCATION_LIMIT: &str = "gitoxide.objects.allocLimit=128m";
 
@@ -110,29 +107,14 @@ impl Repository {
         Reader::new(self.shared.to_thread_local(), options)
     }
 
-    /// Reads `commits` in parallel, passing each to `each` with its position and then dropping it.
-    /// `None` is a commit that touches none of the filter's paths in the opened folder.
-    /// Reading ends early if `each` breaks.
-    pub fn read_each(
-        &self,
-        commits: &[ObjectId],
-        filter: &PathFilter,
-        options: ReadOptions,
-        each: impl Fn(usize, Result<Option<Commit>, Error>) -> ControlFlow<()> + Sync,
-    ) {
-        let idle = Mutex::new(Vec::new());
-        let idle = || idle.lock().expect("no thread panics with the lock");
-        _ = commits.par_chunks(RUN_LENGTH).with_max_len(1).enumerate().try_for_each(
-            |(run, ids)| {
-                let kept = idle().pop();
-                let mut reader = kept.unwrap_or_else(|| self.reader(options));
-                for (offset, id) in ids.iter().enumerate() {
-                    each(run * RUN_LENGTH + offset, reader.read_if(*id, filter, &self.subfolder))?;
-                }
-                idle().push(reader);
-                ControlFlow::Continue(())
-            },
-        );
+    /// A reader for each thread.
+    pub fn readers(&self, options: ReadOptions) -> Readers {
+        let (shared, subfolder) = (self.shared.clone(), self.subfolder.clone());
+        Readers { shared, subfolder, options, idle: Default::default() }
+    }
+
+    pub fn ancestry(&self) -> Ancestry {
+        Ancestry::new(self.shared.to_thread_local().objects)
     }
 }
 

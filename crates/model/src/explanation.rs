@@ -10,6 +10,8 @@ pub struct Explanation {
     /// In the message's order.
     pub words: Vec<WordWeight>,
     pub lines: Vec<LineWeight>,
+    /// The share of [`patchsift_commit::Commit::past`].
+    pub history: f32,
     /// If it is a fix: the likeliest family first, each with its probability.
     pub weaknesses: Vec<(&'static Family, f64)>,
 }

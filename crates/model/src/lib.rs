@@ -4,6 +4,7 @@
 pub mod bundle;
 pub mod corpus;
 mod explanation;
+pub mod history;
 pub mod metrics;
 mod occlusion;
 pub mod weakness;
@@ -28,6 +29,16 @@ pub trait Model: Send + Sync {
     /// Whether readers should fill in [`patchsift_commit::FileChange::excerpts`].
     fn needs_source(&self) -> bool {
         false
+    }
+
+    /// Whether readers should fill in [`Commit::past`].
+    fn reads_history(&self) -> bool {
+        false
+    }
+
+    /// The quick logit, with no history, that the past of later commits is made from.
+    fn glance(&self, commit: &Commit) -> f32 {
+        self.judge(commit).logit
     }
 }
 

@@ -66,7 +66,7 @@ impl Choices {
                     committed: Day::span(self.since, self.until)?,
                 },
                 paths: paths.context("a path or exclude pattern is wrong")?,
-                with_source: ranker.needs_source(),
+                ranker: None,
             },
             tag_pattern: tag_pattern
                 .context("the tag pattern is wrong")?

@@ -10,6 +10,7 @@ const MAX_WORDS: usize = 5;
 const MAX_LINES: usize = 5;
 /// In logits. Anything less explains nothing.
 const MIN_WEIGHT: f32 = 0.05;
+const MIN_HISTORY_WEIGHT: f32 = 0.5;
 /// A less likely family is withheld.
 const MIN_WEAKNESS_PROBABILITY: f64 = 0.5;
 
@@ -18,6 +19,8 @@ const MIN_WEAKNESS_PROBABILITY: f64 = 0.5;
 pub struct Evidence {
     pub words: Vec<EvidenceWord>,
     pub lines: Vec<EvidenceLine>,
+    /// The file whose recent changes raised the score, and by how much.
+    pub history: Option<(String, f32)>,
     pub weakness: Option<(&'static Family, f64)>,
 }
 
@@ -41,7 +44,12 @@ pub struct EvidenceLine {
 impl Evidence {
     pub(crate) fn of(commit: &Commit, explanation: Explanation) -> Self {
         let likeliest = explanation.weaknesses.first().copied();
+        let file = commit
+            .files
+            .get(commit.past.file)
+            .filter(|_| explanation.history >= MIN_HISTORY_WEIGHT);
         Self {
+            history: file.map(|file| (file.path.clone(), explanation.history)),
             words: strongest_words(&commit.message, &explanation.words),
             lines: strongest_lines(commit, explanation.lines),
             weakness: likeliest.filter(|(_, probability)| *probability >= MIN_WEAKNESS_PROBABILITY),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use patchsift_backport::{Fit, Status, Verdict};
-use patchsift_commit::{Content, FileChange, LineCounts, Role};
+use patchsift_commit::{Content, FileChange, LineCounts, Past, Role};
 use patchsift_git::ObjectId;
 use patchsift_model::bundle::Thresholds;
 use patchsift_model::weakness::Family;
@@ -42,6 +42,8 @@ pub struct Finding {
     pub incomplete: bool,
     /// The model's own remark.
     pub note: Option<&'static str>,
+    /// What its score took from its ancestors.
+    pub past: Past,
     /// By path.
     pub files: Vec<FileSummary>,
     /// The first hunks and those with evidence, where they were asked for.
@@ -173,6 +175,10 @@ impl Finding {
             self.mentions.summary().filter(|_| self.announced.is_empty()),
             self.term.as_ref().map(|term| format!("has the term \"{term}\"")),
             self.weakness().map(|(family, _)| format!("weakness: {}", family.name)),
+            self.evidence
+                .history
+                .as_ref()
+                .map(|(path, _)| format!("recent changes to {path} also look like fixes")),
             later(true, "reverted by"),
             later(false, "followed by"),
             self.duplicate_of

@@ -11,12 +11,13 @@ use anyhow::{Context, Result, anyhow, bail};
 use patchsift_backport::citation::MIN_HASH_DIGITS;
 use patchsift_commit::{Commit, PathFilter};
 use patchsift_git::remote::{self, Transfer};
-use patchsift_git::{ObjectId, ReadOptions, Repository, Selection};
+use patchsift_git::{ObjectId, Repository, Selection};
 use patchsift_model::{Progress, Silent};
 use rayon::prelude::*;
 
-use crate::Tally;
+use crate::reading::Reading;
 use crate::tally::counted;
+use crate::{Ranker, Tally};
 
 /// Patches are parsed in order on one thread, and this many are then handled in parallel.
 const PATCH_BATCH: usize = 256;
@@ -37,17 +38,18 @@ enum Kind {
 }
 
 /// Which commits of an input are wanted.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Scope {
     pub selection: Selection,
     pub paths: PathFilter,
-    pub with_source: bool,
+    /// Commits are read with what this model needs of them.
+    pub ranker: Option<Ranker>,
 }
 
 impl Default for Scope {
     fn default() -> Self {
         let selection = Selection::of("");
-        Self { selection, paths: PathFilter::default(), with_source: false }
+        Self { selection, paths: PathFilter::default(), ranker: None }
     }
 }
 
@@ -131,10 +133,11 @@ impl Input {
         progress: &dyn Progress,
         visit: impl Fn(usize, &str, Commit) + Sync,
     ) {
-        if self.repository().is_some() {
+        if let Some(repository) = self.repository() {
+            let mut reading = Reading::new(repository, false, scope.ranker.as_ref());
             let commits = self.select(&scope.selection, tally);
             progress.start(&self.name, commits.len());
-            return self.read_commits(&commits, scope, tally, progress, visit);
+            return self.read_commits(&mut reading, &commits, &scope.paths, tally, progress, visit);
         }
         if !scope.selection.revisions.is_empty() {
             return tally
@@ -173,12 +176,12 @@ impl Input {
     }
 
     /// One commit with its source: a revision, or among patches the start of a hash or a position from 1.
-    pub fn one(&self, wanted: Option<&str>) -> Result<(Commit, Tally)> {
+    pub fn one(&self, wanted: Option<&str>, ranker: Option<&Ranker>) -> Result<(Commit, Tally)> {
         let mut tally = Tally::default();
         if let Some(repository) = self.repository() {
-            let mut reader = repository.reader(ReadOptions { with_source: true });
-            let read = repository.resolve(wanted.unwrap_or("HEAD")).and_then(|id| reader.read(id));
-            let commit = read.context(self.name.clone())?;
+            let id = repository.resolve(wanted.unwrap_or("HEAD")).context(self.name.clone())?;
+            let commit =
+                Reading::new(repository, true, ranker).one(id).context(self.name.clone())?;
             count(&mut tally, &commit);
             return Ok((commit, tally));
         }
@@ -220,17 +223,16 @@ impl Input {
 
     pub(crate) fn read_commits(
         &self,
+        reading: &mut Reading,
         commits: &[ObjectId],
-        scope: &Scope,
+        paths: &PathFilter,
         tally: &mut Tally,
         progress: &dyn Progress,
         visit: impl Visit,
     ) {
-        let Some(repository) = self.repository() else { return };
         let shared = Mutex::new(tally);
         let tally = || shared.lock().expect("no thread panics with the lock");
-        let options = ReadOptions { with_source: scope.with_source };
-        repository.read_each(commits, &scope.paths, options, |position, outcome| {
+        _ = reading.read_each(commits, Some(paths), |position, outcome| {
             match outcome {
                 Ok(Some(commit)) => {
                     count(&mut tally(), &commit);

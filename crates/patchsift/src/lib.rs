@@ -42,6 +42,7 @@ mod missing;
 pub mod osv;
 pub mod output;
 mod ranker;
+mod reading;
 pub mod registry;
 mod scan;
 mod shortlist;

@@ -49,6 +49,10 @@ impl Ranker {
         &*self.model
     }
 
+    pub(crate) fn glance(&self, commit: &Commit) -> f32 {
+        self.model.glance(&self.terms.without_ignored(commit))
+    }
+
     /// Apart from [`assess`](Self::assess), since only the findings that are shown need it.
     pub fn add_evidence(&self, finding: &mut Finding, commit: &Commit) {
         let commit = self.terms.without_ignored(commit);
@@ -90,6 +94,7 @@ impl Ranker {
             incomplete: commit.is_incomplete(),
             note,
             files,
+            past: commit.past,
             ..Finding::default()
         }
     }

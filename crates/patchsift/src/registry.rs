@@ -19,9 +19,6 @@ pub struct Kind {
 /// The training options of all kinds.
 #[derive(clap::Args)]
 pub struct ModelOptions {
-    /// Train a later stage of a cascade: only on commits that `fast` ranks within this share of a history
-    #[arg(long, value_name = "SHARE")]
-    pub hard_share: Option<f32>,
     #[command(flatten, next_help_heading = "Options of fast")]
     pub fast: patchsift_fast::Options,
     #[command(flatten, next_help_heading = "Options of the neural models")]

@@ -55,7 +55,7 @@ pub(crate) fn candidates(
     tally: &mut Tally,
     progress: &dyn Progress,
 ) -> Vec<Finding> {
-    let scope = Scope { with_source: ranker.needs_source(), ..query.scope.clone() };
+    let scope = Scope { ranker: Some(ranker.clone()), ..query.scope.clone() };
     let shortlist = Mutex::new(Shortlist::new(query.top, always));
     let mut announcements = query.announcements.clone();
     for (number, input) in inputs.iter().enumerate() {
@@ -134,7 +134,8 @@ pub(crate) fn add_evidence(
         let own = findings.par_iter_mut().filter(|finding| finding.input == number);
         let explained = own.try_for_each_init(reader, |reader, finding| {
             let Some(id) = finding.object_id() else { return Ok(()) };
-            reader.read(id).map(|commit| query.explain(ranker, finding, commit))
+            let past = finding.past;
+            reader.read(id).map(|commit| query.explain(ranker, finding, Commit { past, ..commit }))
         });
         if let Err(error) = explained {
             tally.fail(&input.name, error);

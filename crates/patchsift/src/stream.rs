@@ -7,15 +7,17 @@ use patchsift_commit::Commit;
 use patchsift_git::ObjectId;
 use patchsift_model::Progress;
 
+use crate::reading::Reading;
 use crate::{Finding, Input, Ranker, Scope, Tally, forge};
 
-/// The first results come soon. Later batches grow, since each starts with cold caches.
+/// The first results come soon. Later batches grow, since threads idle at the end of each.
 const BATCH_SIZES: [usize; 2] = [64, 4096];
 
 /// Findings come in the input's order, without what only a ranking knows: releases, follow-ups and copies.
 pub struct Stream {
     input: Input,
     scope: Scope,
+    reading: Option<Reading>,
     /// The commits still to read, last first. Patches are read in one batch.
     waiting: Option<Vec<ObjectId>>,
     batch_size: usize,
@@ -34,10 +36,11 @@ impl Stream {
 
     fn of(input: Input, scope: Scope, mut waiting: Option<Vec<ObjectId>>) -> Self {
         waiting.iter_mut().for_each(|commits| commits.reverse());
-        Self { input, scope, waiting, batch_size: BATCH_SIZES[0] }
+        Self { input, scope, reading: None, waiting, batch_size: BATCH_SIZES[0] }
     }
 
     /// What `keep` makes of each finding of the next batch, or `None` at the end.
+    /// Every call must bring the same ranker.
     pub fn next<T: Send>(
         &mut self,
         ranker: &Ranker,
@@ -45,7 +48,6 @@ impl Stream {
         progress: &dyn Progress,
         keep: impl Fn(Finding, Commit) -> T + Sync,
     ) -> Option<Vec<T>> {
-        let scope = Scope { with_source: ranker.needs_source(), ..self.scope.clone() };
         let home_page = self.input.repository().and_then(forge::home_page_of);
         let kept = Mutex::new(BTreeMap::new());
         let visit = |position, source: &str, commit: Commit| {
@@ -54,16 +56,19 @@ impl Stream {
             let one = keep(finding, commit);
             kept.lock().expect("no thread panics with the lock").insert(position, one);
         };
-        match &mut self.waiting {
-            Some(waiting) if waiting.is_empty() => return None,
-            Some(waiting) => {
+        match (&mut self.waiting, self.input.repository()) {
+            (Some(waiting), _) if waiting.is_empty() => return None,
+            (Some(waiting), Some(repository)) => {
+                let reading = self
+                    .reading
+                    .get_or_insert_with(|| Reading::new(repository, false, Some(ranker)));
                 let start = waiting.len().saturating_sub(self.batch_size);
                 let batch: Vec<ObjectId> = waiting.drain(start..).rev().collect();
-                self.input.read_commits(&batch, &scope, tally, progress, visit);
+                self.input.read_commits(reading, &batch, &self.scope.paths, tally, progress, visit);
                 self.batch_size = BATCH_SIZES[1].min(2 * self.batch_size);
             }
-            None => {
-                self.input.read(&scope, tally, progress, visit);
+            _ => {
+                self.input.read(&self.scope, tally, progress, visit);
                 self.waiting = Some(Vec::new());
             }
         }

@@ -4,12 +4,13 @@ mod labels;
 mod sample;
 mod shard;
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use patchsift_commit::Commit;
+use patchsift_commit::{Commit, Past};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
@@ -18,7 +19,8 @@ pub use sample::Sample;
 pub use shard::ProjectWriter;
 
 use crate::bundle::ProjectUse;
-use crate::{Progress, write_atomically};
+use crate::history::{Trace, WINDOW};
+use crate::{Model, Progress, write_atomically};
 use shard::Shard;
 
 /// The newest format that this release reads, and the one that it writes.
@@ -33,6 +35,8 @@ pub struct Corpus {
     folder: PathBuf,
     /// The ids of records that no sample holds.
     hidden: HashSet<String>,
+    /// By the commit's hash.
+    pasts: HashMap<String, Past>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -76,7 +80,41 @@ impl Corpus {
             "{} has format {format}, and this release reads up to {FORMAT}: upgrade patchsift",
             folder.display()
         );
-        Ok(Self { folder: folder.into(), hidden: HashSet::new() })
+        Ok(Self { folder: folder.into(), hidden: HashSet::new(), pasts: HashMap::new() })
+    }
+
+    /// The same corpus, whose commits in `split` have a past if `model` reads one.
+    ///
+    /// A corpus keeps no graph, so a commit's window is the project's commits just before it by date.
+    /// Train projects keep only a sample, and so have no past.
+    pub fn with_history(
+        &self,
+        split: Split,
+        model: &dyn Model,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let mut corpus = self.clone();
+        if !model.reads_history() || split == Split::Train {
+            return Ok(corpus);
+        }
+        let projects =
+            Self::open(&self.folder)?.view(split, Sample::ALL, false, progress, |mut commit| {
+                let trace = Trace::of(&commit, model.glance(&commit));
+                commit.files.iter_mut().for_each(|file| file.hunks = Vec::new());
+                (commit, trace)
+            })?;
+        for Viewed { mut rows, .. } in projects.into_iter().filter(|viewed| viewed.project.pooled) {
+            // Fixes are stored first, so their place must not settle a tie.
+            rows.sort_by_key(|(record, (commit, _))| {
+                Reverse((commit.committed, commit.authored, Sample::rank(&record.id)))
+            });
+            let traces: Vec<&Trace> = rows.iter().map(|(_, (_, trace))| trace).collect();
+            for (next, (record, (commit, trace))) in (1..).zip(&rows) {
+                let past = trace.past(commit, &traces[next..traces.len().min(next + WINDOW)]);
+                corpus.pasts.insert(record.id.clone(), Past { glance: None, ..past });
+            }
+        }
+        Ok(corpus)
     }
 
     /// The same corpus, less the records of `projects` whose view is not `kept`. The files stay.
@@ -133,6 +171,11 @@ impl Corpus {
             split.name()
         );
         progress.start(&format!("reading {}", split.name()), total);
+        let view = |commit: Commit| {
+            let past =
+                commit.id.as_ref().and_then(|id| self.pasts.get(id)).copied().unwrap_or_default();
+            view(Commit { past, ..commit })
+        };
         let viewed = shards.into_iter().map(|(shard, chosen)| {
             let views = shard.views(&chosen, with_source, progress, &view)?;
             let rows = among(shard.records, &chosen).zip(views).collect();

@@ -30,6 +30,7 @@ pub fn explanation_figures(
     progress: &dyn Progress,
 ) -> Result<Vec<Figure>> {
     let fixes_only = Sample { negatives: Some(0), share };
+    let corpus = corpus.with_history(split, ranker.model(), progress)?;
     let projects =
         corpus.view(split, fixes_only, false, progress, |commit| check(ranker, &commit))?;
     let fixes = || {

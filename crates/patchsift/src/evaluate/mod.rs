@@ -1,4 +1,4 @@
-//! Scores a corpus's split with one or more models, and says how well they did.
+//! Scores a corpus's split with a model, and says how well it did.
 
 mod bootstrap;
 mod curves;
@@ -11,7 +11,7 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use patchsift_commit::Commit;
-use patchsift_model::corpus::{Label, Record, Sample, Split, Viewed};
+use patchsift_model::corpus::{Label, Sample, Split, Viewed};
 use patchsift_model::{Corpus, Progress};
 
 pub use bootstrap::intervals;
@@ -31,41 +31,50 @@ pub struct Scored {
     years: Vec<Vec<Option<i16>>>,
 }
 
-/// One [`Scored`] for each ranker, from one pass over the corpus.
+/// What a model is given of each commit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Form {
+    /// All that a repository gives
+    #[default]
+    Commit,
+    /// The message and the diff, with no history and no source around the hunks
+    Patch,
+    /// The diff alone
+    Diff,
+}
+
 pub fn score(
     corpus: &Corpus,
     split: Split,
     sample: Sample,
-    rankers: &[Ranker],
-    with_messages: bool,
+    ranker: &Ranker,
+    form: Form,
     progress: &dyn Progress,
-) -> Result<Vec<Scored>> {
-    let with_source = rankers.iter().any(Ranker::needs_source);
-    let mut viewed = corpus.view(split, sample, with_source, progress, |mut commit| {
-        if !with_messages {
-            commit.message.clear();
-        }
-        let scores: Vec<f64> =
-            rankers.iter().map(|ranker| ranker.assess(&commit, "").score).collect();
-        (scores, (changed_lines(&commit), commit.date().and_then(Day::of).map(Day::year)))
-    })?;
+) -> Result<Scored> {
+    let is_whole = form == Form::Commit;
+    let corpus =
+        if is_whole { &corpus.with_history(split, ranker.model(), progress)? } else { corpus };
+    let mut viewed =
+        corpus.view(split, sample, is_whole && ranker.needs_source(), progress, |mut commit| {
+            if form == Form::Diff {
+                commit.message.clear();
+            }
+            let year = commit.date().and_then(Day::of).map(Day::year);
+            (ranker.assess(&commit, "").score, (changed_lines(&commit), year))
+        })?;
     for project in &mut viewed {
         project.rows.retain(|(record, _)| matches!(record.label, Label::Fix | Label::Other));
+        // No figure needs the id, and resampling copies rows many times.
+        project.rows.iter_mut().for_each(|(record, _)| record.id = String::new());
     }
     let facts =
         viewed.iter().map(|project| project.rows.iter().map(|(_, (_, facts))| *facts).unzip());
     let (efforts, years): (Vec<Vec<_>>, Vec<Vec<_>>) = facts.unzip();
-    let scored_by = |ranker: usize| {
-        let projects = viewed.iter().map(|Viewed { project, rows }| {
-            // No figure needs the id, and resampling copies rows many times.
-            let rows = rows.iter().map(|(record, (scores, _))| {
-                (Record { id: String::new(), ..record.clone() }, scores[ranker])
-            });
-            Viewed { project: project.clone(), rows: rows.collect() }
-        });
-        Scored { projects: projects.collect(), efforts: efforts.clone(), years: years.clone() }
-    };
-    Ok((0..rankers.len()).map(scored_by).collect())
+    Ok(Scored {
+        projects: viewed.iter().map(|project| project.map(|(score, _)| *score)).collect(),
+        efforts,
+        years,
+    })
 }
 
 /// The corpus without those commits of a split that lie outside `dates`, or have no date.
@@ -102,7 +111,7 @@ impl Scored {
 impl Scored {
     /// One project, from rows of whether it is a fix, its score and its changed lines.
     fn of_rows(rows: &[(bool, f64, u64)]) -> Self {
-        let record = |is_fix| Record {
+        let record = |is_fix| patchsift_model::corpus::Record {
             id: String::new(),
             label: if is_fix { Label::Fix } else { Label::Other },
             silent: false,

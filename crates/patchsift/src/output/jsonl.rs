@@ -84,6 +84,13 @@ struct Weakness {
 struct Evidence<'a> {
     words: Vec<Word<'a>>,
     lines: Vec<Line<'a>>,
+    history: Option<History<'a>>,
+}
+
+#[derive(Serialize)]
+struct History<'a> {
+    path: &'a str,
+    weight: f32,
 }
 
 #[derive(Serialize)]
@@ -144,6 +151,11 @@ pub fn json_row<'a>(finding: &'a Finding, model: &'a str) -> impl Serialize + 'a
                 .map(|word| Word { text: &word.text, weight: word.weight })
                 .collect(),
             lines: finding.evidence.lines.iter().map(line).collect(),
+            history: finding
+                .evidence
+                .history
+                .as_ref()
+                .map(|(path, weight)| History { path, weight: *weight }),
         },
         truncated: finding.truncated,
         incomplete: finding.incomplete,

@@ -1,0 +1,149 @@
+//! Reads a repository's commits with what a model needs of them: their source, and their past.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::ControlFlow;
+use std::sync::{Mutex, OnceLock};
+
+use patchsift_commit::{Commit, PathFilter, Role};
+use patchsift_git::{Ancestry, Error, ObjectId, ReadOptions, Readers, Repository};
+use patchsift_model::history::{Trace, WINDOW};
+use rayon::prelude::*;
+
+use crate::Ranker;
+
+/// A round's commits wait in memory until all that came before them have been glanced at.
+const ROUND_PER_THREAD: usize = 512;
+const LONGEST_ROUND: usize = 4096;
+
+type Outcome = Result<Option<Commit>, Error>;
+
+pub(crate) struct Reading {
+    readers: Readers,
+    /// Only for a model that reads history.
+    memory: Option<Memory>,
+}
+
+struct Memory {
+    ranker: Ranker,
+    ancestry: Ancestry,
+    /// By the commit's number in `ancestry`. `None` if it cannot be read.
+    traces: HashMap<usize, Option<Trace>, rustc_hash::FxBuildHasher>,
+    /// The last round's ancestors, which are mostly the next round's own commits.
+    read_ahead: HashMap<ObjectId, Commit>,
+}
+
+impl Reading {
+    pub fn new(repository: &Repository, with_source: bool, ranker: Option<&Ranker>) -> Self {
+        let with_source = with_source || ranker.is_some_and(Ranker::needs_source);
+        let memory = ranker.filter(|ranker| ranker.model().reads_history()).map(|ranker| Memory {
+            ranker: ranker.clone(),
+            ancestry: repository.ancestry(),
+            traces: HashMap::default(),
+            read_ahead: HashMap::new(),
+        });
+        Self { readers: repository.readers(ReadOptions { with_source }), memory }
+    }
+
+    pub fn one(&mut self, id: ObjectId) -> Result<Commit, Error> {
+        let read = OnceLock::new();
+        _ = self.read_each(&[id], None, |_, outcome| ControlFlow::Break(_ = read.set(outcome)));
+        read.into_inner().and_then(Result::transpose).unwrap_or(Err(Error::MissingObject(id)))
+    }
+
+    /// As [`Readers::read_each`].
+    pub fn read_each(
+        &mut self,
+        commits: &[ObjectId],
+        filter: Option<&PathFilter>,
+        each: impl Fn(usize, Outcome) -> ControlFlow<()> + Sync,
+    ) -> ControlFlow<()> {
+        let filter = filter.filter(|filter| self.readers.is_narrowed_by(filter));
+        let Some(memory) = &mut self.memory else {
+            return self.readers.read_each(commits, filter, each);
+        };
+        let length = LONGEST_ROUND.min(ROUND_PER_THREAD * rayon::current_num_threads());
+        commits.chunks(length).enumerate().try_for_each(|(number, ids)| {
+            memory.round(&self.readers, ids, filter, |at, outcome| {
+                each(number * length + at, outcome)
+            })
+        })
+    }
+}
+
+impl Memory {
+    fn round(
+        &mut self,
+        readers: &Readers,
+        ids: &[ObjectId],
+        filter: Option<&PathFilter>,
+        each: impl Fn(usize, Outcome) -> ControlFlow<()> + Sync,
+    ) -> ControlFlow<()> {
+        let Self { ranker, ancestry, traces, read_ahead } = self;
+        let numbers: Vec<usize> = ids.iter().map(|id| ancestry.number(*id)).collect();
+        let unread: Vec<ObjectId> =
+            ids.iter().filter(|id| !read_ahead.contains_key(*id)).copied().collect();
+        let (windows, read) = rayon::join(
+            || numbers.iter().map(|number| ancestry.before(*number, WINDOW)).collect::<Vec<_>>(),
+            || traced(readers, &unread, filter, ranker),
+        );
+        let mut read = read.into_iter();
+        let mut outcomes = Vec::with_capacity(ids.len());
+        for (id, number) in ids.iter().zip(&numbers) {
+            if let Some(commit) = read_ahead.remove(id) {
+                outcomes.push(Ok(Some(commit)));
+            } else if let Some((outcome, trace)) = read.next() {
+                traces.extend(trace.map(|trace| (*number, Some(trace))));
+                outcomes.push(outcome);
+            }
+        }
+
+        let has_code = |outcome: &Outcome| matches!(outcome, Ok(Some(commit)) if commit.files_of(Role::Code).next().is_some());
+        let wanted = windows.par_iter().zip(&outcomes).filter(|(_, outcome)| has_code(outcome));
+        let unknown: BTreeSet<usize> = wanted
+            .flat_map_iter(|(window, _)| {
+                window.iter().copied().filter(|number| !traces.contains_key(number))
+            })
+            .collect();
+        for unknown in Vec::from_iter(unknown).chunks(LONGEST_ROUND) {
+            let ids: Vec<ObjectId> = unknown.iter().map(|number| ancestry.id(*number)).collect();
+            if read_ahead.len() > LONGEST_ROUND {
+                read_ahead.clear();
+            }
+            for ((id, number), (outcome, trace)) in
+                ids.iter().zip(unknown).zip(traced(readers, &ids, None, ranker))
+            {
+                traces.insert(*number, trace);
+                read_ahead.extend(
+                    outcome.ok().flatten().filter(|_| filter.is_none()).map(|commit| (*id, commit)),
+                );
+            }
+        }
+
+        let trace = |number: &usize| traces.get(number)?.as_ref();
+        outcomes.into_par_iter().with_max_len(4).enumerate().try_for_each(|(at, mut outcome)| {
+            let window = if has_code(&outcome) { &windows[at][..] } else { &[] };
+            if let (Ok(Some(commit)), Some(own)) = (&mut outcome, trace(&numbers[at])) {
+                commit.past =
+                    own.past(commit, &window.iter().filter_map(trace).collect::<Vec<_>>());
+            }
+            each(at, outcome)
+        })
+    }
+}
+
+/// In the order of `ids`.
+fn traced(
+    readers: &Readers,
+    ids: &[ObjectId],
+    filter: Option<&PathFilter>,
+    ranker: &Ranker,
+) -> Vec<(Outcome, Option<Trace>)> {
+    let read = Mutex::new(Vec::from_iter(ids.iter().map(|_| (Ok(None), None))));
+    _ = readers.read_each(ids, filter, |at, outcome| {
+        let commit = outcome.as_ref().ok().and_then(Option::as_ref);
+        let trace = commit.map(|commit| Trace::of(commit, ranker.glance(commit)));
+        read.lock().expect("no thread panics with the lock")[at] = (outcome, trace);
+        ControlFlow::Continue(())
+    });
+    read.into_inner().expect("no thread panics with the lock")
+}
