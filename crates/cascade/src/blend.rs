@@ -12,7 +12,7 @@ const MOST_FIXES: f64 = 20.0;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Blend {
-    /// What the trend of a commit's files counts in the first stage's logit.
+    /// What the trend of a commit's history counts in the first stage's logit.
     pub history: f32,
     /// The least logit of the first stage that is passed on.
     pub gate: f32,

@@ -1,4 +1,4 @@
-//! A quick model scores every commit, with the trend of its files' history. Commits that reach a
+//! A quick model scores every commit, with the trend of recent commits nearby. Commits that reach a
 //! fixed gate are also read by slower models, and get a weighted sum of all the logits.
 
 mod blend;
@@ -23,12 +23,12 @@ pub type Load = fn(&Bundle) -> Result<Box<dyn Model>>;
 #[group(id = "cascade")]
 pub struct Options {
     /// A trained model to join; repeat it, with the quick one first
-    #[arg(long, value_name = "NAME|PATH", default_values = ["fast", "encoder"])]
+    #[arg(long, value_name = "NAME|PATH", default_value = "fast")]
     pub stage: Vec<String>,
     /// The share of a typical history that the first stage passes on
     #[arg(long, value_name = "SHARE", default_value_t = 0.15)]
     pub pass_on: f64,
-    /// How much the trend of a commit's files counts in the first stage; 0 to read no history
+    /// How much the trend of recent commits nearby counts in the first stage; 0 to read no history
     #[arg(long, value_name = "WEIGHT", default_value_t = 0.6)]
     pub history: f32,
 }
@@ -148,6 +148,7 @@ pub fn corrected(base: &Bundle, correction: &Bundle) -> Result<Bundle> {
 
 fn bundle_of(blend: &Blend, stages: &[Bundle]) -> Result<Bundle> {
     let mut bundle = Bundle::new(KIND, blend)?;
+    bundle.card.manifest.train = stages[0].card.manifest.train.clone();
     for (number, stage) in stages.iter().enumerate() {
         bundle.put_bytes(&format!("stage.{number}"), stage.to_bytes()?);
     }

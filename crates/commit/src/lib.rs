@@ -47,9 +47,9 @@ pub struct Commit {
 /// What a quick model made of a commit's ancestors.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Past {
-    /// The log of how much more than usual a file's recent changes look like fixes.
+    /// Above 0 if recent changes near it or by its author look more like fixes than is usual.
     pub trend: f32,
-    /// That file's position in [`Commit::files`].
+    /// The file whose changes do so most, as a position in [`Commit::files`].
     pub file: usize,
     /// That model's logit for the commit itself. Whoever changes the commit must clear it.
     pub glance: Option<f32>,

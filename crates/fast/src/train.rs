@@ -30,7 +30,6 @@ pub struct Options {
     pub cost: f32,
     /// The share of unlabelled commits to learn as fixes, because they look like fixes out of fold
     #[arg(long, default_value_t = 0.025, value_name = "SHARE")]
-    #[serde(default)]
     pub suspects: f32,
 }
 

@@ -19,7 +19,7 @@ const MIN_WEAKNESS_PROBABILITY: f64 = 0.5;
 pub struct Evidence {
     pub words: Vec<EvidenceWord>,
     pub lines: Vec<EvidenceLine>,
-    /// The file whose recent changes raised the score, and by how much.
+    /// The file with the most fixes in its recent past, and what all history added to the logit.
     pub history: Option<(String, f32)>,
     pub weakness: Option<(&'static Family, f64)>,
 }

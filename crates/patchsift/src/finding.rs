@@ -175,10 +175,9 @@ impl Finding {
             self.mentions.summary().filter(|_| self.announced.is_empty()),
             self.term.as_ref().map(|term| format!("has the term \"{term}\"")),
             self.weakness().map(|(family, _)| format!("weakness: {}", family.name)),
-            self.evidence
-                .history
-                .as_ref()
-                .map(|(path, _)| format!("recent changes to {path} also look like fixes")),
+            self.evidence.history.as_ref().map(|(path, _)| {
+                format!("follows other likely fixes near {path} or by its author")
+            }),
             later(true, "reverted by"),
             later(false, "followed by"),
             self.duplicate_of

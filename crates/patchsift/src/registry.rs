@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use patchsift_model::{Bundle, Model, Training};
 
-pub const DEFAULT: &str = patchsift_fast::KIND;
+pub const DEFAULT: &str = patchsift_cascade::KIND;
 
 pub struct Kind {
     pub name: &'static str,
@@ -36,8 +36,8 @@ pub struct ModelOptions {
 pub static KINDS: &[Kind] = &[
     Kind {
         name: patchsift_cascade::KIND,
-        summary: "fast for every commit, joined by the encoder for the likeliest",
-        weights: None,
+        summary: "fast, with the trend of recent commits nearby",
+        weights: Some(include_bytes!("../../../weights/cascade.safetensors")),
         load: |bundle| Ok(Box::new(patchsift_cascade::load(bundle, load)?)),
         train: |options, training| {
             let stages = options.cascade.stage.iter().map(|stage| bundle(stage));
@@ -48,7 +48,7 @@ pub static KINDS: &[Kind] = &[
     Kind {
         name: patchsift_fast::KIND,
         summary: "logistic regression over the message, diff and paths",
-        weights: Some(include_bytes!("../../../weights/fast.safetensors")),
+        weights: None,
         load: |bundle| Ok(Box::new(patchsift_fast::load(bundle)?)),
         train: |options, training| patchsift_fast::train(&options.fast, training),
     },
@@ -71,7 +71,7 @@ pub static KINDS: &[Kind] = &[
     Kind {
         name: patchsift_encoder::KIND,
         summary: "a transformer over the message and the most telling lines",
-        weights: None,
+        weights: Some(include_bytes!("../../../weights/encoder.safetensors")),
         load: |bundle| Ok(Box::new(patchsift_encoder::load(bundle)?)),
         train: |options, training| {
             patchsift_encoder::train(&options.encoder, &options.trainer, training)

@@ -43,7 +43,10 @@ pub fn train(
 
     let mut bundle = (kind.train)(options, training)?;
     bundle.card.advisory_bonus = advisory_bonus;
-    bundle.card.manifest = manifest;
+    // A cascade learns nothing from the train split, and names what its first stage learned from.
+    let inherited = std::mem::take(&mut bundle.card.manifest.train);
+    let train = if inherited.is_empty() { manifest.train } else { inherited };
+    bundle.card.manifest = Manifest { train, ..manifest };
     // Thresholds come from the stored, quantised weights, which are what users score with.
     let ranker = Ranker::new(kind.name, &bundle)?;
     let validation = evaluate::score(

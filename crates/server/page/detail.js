@@ -10,7 +10,7 @@ export function detail({ row, ...finding }) {
   const remarks = [
     row.advisories.length > 0 && `${row.claims_fix ? "names" : "only mentions"} ${row.advisories.map(({ id }) => id).join(", ")}`,
     row.weakness && `weakness: ${row.weakness.family}`,
-    row.evidence.history && `recent changes to ${row.evidence.history.path} also look like fixes`,
+    row.evidence.history && `follows other likely fixes near ${row.evidence.history.path} or by its author`,
     finding.gone && "this commit is no longer on a branch",
     finding.copies.length > 0 && `also committed as ${finding.copies.map((copy) => copy.slice(0, 10)).join(", ")}`,
     row.truncated && "truncated",

@@ -72,3 +72,34 @@ fn paths_choose_commits_and_leave_scores_alone() {
     }
     sandbox.scan("repo --path scr").fails("no commit was read");
 }
+
+#[test]
+fn history_raises_a_score_and_no_range_or_filter_changes_it() {
+    let sandbox = Sandbox::with_history();
+    sandbox.git("-C repo checkout -q -b side v1");
+    (0..3).for_each(|number| _ = sandbox.commit_fix(number));
+    sandbox.git("-C repo checkout -q main");
+    sandbox.git("-C repo merge -q --no-edit side");
+    let last =
+        sandbox.commit("Stop early", &[("src/copy1.c", "return;\n"), ("lib/a.c", "int a;\n")]);
+    let score =
+        |options: &str| sandbox.scan(options).exits(0).row("Stop early")["score"].as_f64().unwrap();
+    let whole = score("repo");
+    for options in [
+        "repo --range HEAD^!",
+        "repo --path lib --jobs 1",
+        "repo/lib",
+        "repo --range=--first-parent",
+    ] {
+        assert_eq!(score(options), whole, "{options}");
+    }
+    assert!(
+        sandbox
+            .patchsift(&format!("explain repo {last}"))
+            .exits(0)
+            .out
+            .contains(&format!("{whole:.3}"))
+    );
+    sandbox.write("last.patch", sandbox.git("-C repo format-patch -1 --stdout"));
+    assert!(score("last.patch") < whole);
+}

@@ -10,7 +10,7 @@ fn the_fix_ranks_first_with_its_line_counts() {
     let best = &run.rows()[0];
     assert_eq!(
         (&best["subject"], &best["schema"], &best["model"]),
-        (&json!(FIX), &json!(1), &json!("fast"))
+        (&json!(FIX), &json!(1), &json!("cascade"))
     );
     let file = &best["files"][0];
     assert_eq!(

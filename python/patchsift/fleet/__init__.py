@@ -1,0 +1,1 @@
+"""Scans a list of repositories on a Ray cluster. It needs `patchsift[ray]`."""
