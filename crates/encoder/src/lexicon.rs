@@ -32,10 +32,10 @@ pub(crate) struct Words {
     lines: String,
 }
 
-/// Calls `visit` with each word of `text`, in lower case, and its byte offset.
-pub(crate) fn for_words(text: &str, mut visit: impl FnMut(&str, usize)) {
+/// Calls `visit` with each word of `text`, in lower case.
+pub(crate) fn for_words(text: &str, mut visit: impl FnMut(&str)) {
     let mut word = String::new();
-    for Token { text, start, kind } in subtokens(&advisory::mask(text)) {
+    for Token { text, kind, .. } in subtokens(&advisory::mask(text)) {
         word.clear();
         word.push_str(match kind {
             TokenKind::Operator if !OPERATORS.contains(&text) => continue,
@@ -44,7 +44,7 @@ pub(crate) fn for_words(text: &str, mut visit: impl FnMut(&str, usize)) {
             _ => text,
         });
         word.make_ascii_lowercase();
-        visit(&word, start);
+        visit(&word);
     }
 }
 
@@ -59,7 +59,7 @@ impl Words {
 
 fn distinct<'a>(texts: impl Iterator<Item = &'a str>) -> String {
     let mut words = Vec::new();
-    texts.for_each(|text| for_words(text, |word, _| words.push(format!("{word} "))));
+    texts.for_each(|text| for_words(text, |word| words.push(format!("{word} "))));
     words.sort_unstable();
     words.dedup();
     words.concat()

@@ -1,7 +1,7 @@
 //! A pretrained transformer, fine-tuned on the start of a commit's message and its most telling lines.
 //!
-//! It reads whole words of its own vocabulary, not the base's pieces, which makes a commit about a
-//! third shorter. A bundle can be distilled into one with fewer layers.
+//! It reads whole words of its own vocabulary, not the base's pieces, which makes a commit
+//! shorter. A bundle can be distilled into one with fewer layers.
 
 mod base;
 mod lexicon;
@@ -15,8 +15,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use patchsift_commit::Commit;
 use patchsift_model::corpus::Split;
-use patchsift_model::{Bundle, Explanation, Judgement, Model, Training};
-use patchsift_neural::kernels::values_of;
+use patchsift_model::{Bundle, Judgement, Model, Training};
+
 use patchsift_neural::{Cpu, Data, TrainerOptions, fit, logit};
 
 pub use options::Options;
@@ -38,20 +38,11 @@ impl Model for Encoder {
     fn judge(&self, commit: &Commit) -> Judgement {
         logit(&self.layers, &self.design.input(commit)).into()
     }
-
-    fn explain(&self, commit: &Commit) -> Explanation {
-        let View { tokens, origins } = self.design.view(commit);
-        origins.into_iter().zip(values_of(self.layers.shares(&[tokens], None))).collect()
-    }
 }
 
 impl Design {
-    fn view(&self, commit: &Commit) -> View {
-        View::of(commit, &self.lexicon, self.sizes.tokens)
-    }
-
     fn input(&self, commit: &Commit) -> Input {
-        self.view(commit).tokens.into()
+        View::of(commit, &self.lexicon, self.sizes.tokens).tokens.into()
     }
 
     fn fine_tuning(folder: &Path, options: &Options, training: Training) -> Result<Self> {

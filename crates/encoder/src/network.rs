@@ -1,4 +1,4 @@
-//! BERT's layers, and a head that gives every token its own share of the logit.
+//! BERT's layers, and a head over the mean of the tokens.
 
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
@@ -129,7 +129,7 @@ impl Architecture for Design {
 
 impl<B: Compute> Layers<B> {
     /// A row for each token of each commit: their sum is the commit's logit.
-    pub fn shares(&self, commits: &[Vec<Token>], random: Option<&mut Random>) -> Tensor<B, 2> {
+    fn shares(&self, commits: &[Vec<Token>], random: Option<&mut Random>) -> Tensor<B, 2> {
         let tokens = || commits.iter().flatten();
         let positions = commits.iter().flat_map(|tokens| 0..tokens.len() as u32);
         let embedded = self.words.rows(tokens().map(|token| token.word))

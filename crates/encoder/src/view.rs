@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use patchsift_commit::{Commit, Line, LineKind, Role};
-use patchsift_model::Origin;
+
 use patchsift_neural::Vocabulary;
 use rustc_hash::FxHashSet;
 
@@ -49,8 +49,6 @@ pub(crate) struct Token {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct View {
     pub tokens: Vec<Token>,
-    /// One for each token.
-    pub origins: Vec<Origin>,
 }
 
 impl Token {
@@ -62,7 +60,6 @@ impl Token {
 pub(crate) struct Changed<'a> {
     file: usize,
     hunk: usize,
-    at: usize,
     role: Role,
     pub line: Line<'a>,
 }
@@ -74,7 +71,7 @@ pub(crate) fn changed_lines(commit: &Commit) -> impl Iterator<Item = Changed<'_>
         let lines = files.flat_map(move |(file, change)| {
             let hunks = change.hunks.iter().enumerate();
             let lines = hunks.flat_map(|(hunk, all)| all.lines().map(move |line| (hunk, line)));
-            lines.enumerate().map(move |(at, (hunk, line))| Changed { file, hunk, at, role, line })
+            lines.map(move |(hunk, line)| Changed { file, hunk, role, line })
         });
         let is_read = move |changed: &Changed| match changed.line.kind {
             LineKind::Added => true,
@@ -97,7 +94,7 @@ impl View {
         let lines: Vec<Changed> = changed_lines(commit).collect();
         let step = (usize::BITS - lines.len().leading_zeros()).min(SIZE_STEPS - 1);
         let size = Token { word: Vocabulary::UNKNOWN, place: 2 * Place::Size as u32 + step };
-        let mut view = Self { tokens: vec![size], origins: vec![Origin::Elsewhere] };
+        let mut view = Self { tokens: vec![size] };
 
         let message = Self::of_message(commit, lexicon);
         let reserved = message.tokens.len().min((most as f32 * MESSAGE_SHARE) as usize);
@@ -111,13 +108,7 @@ impl View {
         let (mut view, subject_end) = (Self::default(), commit.subject_end());
         for chunk in message_chunks(commit) {
             let place = if chunk.start < subject_end { Place::Subject } else { Place::Body };
-            for_words(&commit.message[chunk.clone()], |word, at| {
-                view.push(
-                    lexicon.vocabulary.id(word),
-                    place,
-                    Origin::Message { at: chunk.start + at },
-                );
-            });
+            for_words(&commit.message[chunk], |word| view.push(lexicon.vocabulary.id(word), place));
         }
         view
     }
@@ -179,7 +170,7 @@ impl View {
         for hunk in lines.chunk_by(|a, b| a.hunk() == b.hunk()) {
             let words_of = |changed: &Changed| {
                 let mut ids = Vec::new();
-                for_words(changed.line.text, |word, _| ids.push(lexicon.vocabulary.id(word)));
+                for_words(changed.line.text, |word| ids.push(lexicon.vocabulary.id(word)));
                 ids
             };
             let words: Vec<Vec<u32>> = hunk.iter().map(words_of).collect();
@@ -204,11 +195,7 @@ impl View {
                         _ => Place::Doc,
                     };
                     if view.tokens.len() < TOKENS_PER_LINE {
-                        view.push(
-                            *word,
-                            place,
-                            Origin::Line { file: changed.file, at: changed.at },
-                        );
+                        view.push(*word, place);
                     }
                 }
                 views.push(view);
@@ -220,10 +207,10 @@ impl View {
     /// The last known words of a name.
     fn of_name(name: &str, place: Place, lexicon: &Lexicon) -> Self {
         let (mut view, mut ids) = (Self::default(), Vec::new());
-        for_words(name, |word, _| ids.push(lexicon.vocabulary.id(word)));
+        for_words(name, |word| ids.push(lexicon.vocabulary.id(word)));
         ids.retain(|id| *id != Vocabulary::UNKNOWN);
         for id in &ids[ids.len().saturating_sub(TOKENS_PER_NAME)..] {
-            view.push(*id, place, Origin::Elsewhere);
+            view.push(*id, place);
         }
         view
     }
@@ -237,17 +224,15 @@ impl View {
     }
 
     /// A view's first token is marked, and a run of unknown words is one token.
-    fn push(&mut self, word: u32, place: Place, origin: Origin) {
+    fn push(&mut self, word: u32, place: Place) {
         let last = self.tokens.last();
         if word != Vocabulary::UNKNOWN || last.is_none_or(|last| last.word != word) {
             self.tokens.push(Token { word, place: 2 * place as u32 + u32::from(last.is_none()) });
-            self.origins.push(origin);
         }
     }
 
     fn extend(&mut self, other: &Self, most: usize) {
         self.tokens.extend(other.tokens.iter().take(most));
-        self.origins.extend(other.origins.iter().take(most));
     }
 }
 
@@ -280,8 +265,8 @@ mod tests {
         let commit = Commit { message: "fix ".repeat(500), files: vec![file], ..Commit::default() };
         for most in 16..40 {
             let view = View::of(&commit, &lexicon, most);
-            assert_eq!((view.tokens.len(), view.origins.len()), (most, most));
-            assert_eq!(view.origins.last(), Some(&Origin::Line { file: 0, at: 200 }));
+            assert_eq!(view.tokens.len(), most);
+            assert_eq!(view.tokens[most - 1].word, lexicon.vocabulary.id("overflow"));
         }
         assert_eq!(View::of(&Commit::default(), &lexicon, 16).tokens.len(), 1);
     }

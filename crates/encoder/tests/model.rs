@@ -64,7 +64,7 @@ fn trained(base: &Path, layers: usize) -> anyhow::Result<Bundle> {
     let options =
         Options { base: Some(base.into()), encoder_layers: Some(layers), encoder_tokens: 16 };
     let trainer =
-        TrainerOptions { epochs: 1, batch_size: 2, learning_rate: 0.01, ..Default::default() };
+        TrainerOptions { epochs: 4, batch_size: 4, learning_rate: 0.005, ..Default::default() };
     let (checkpoint, all) = (&folder.path().join("checkpoint"), Sample::ALL);
     train(
         &options,

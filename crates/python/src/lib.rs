@@ -25,6 +25,7 @@ mod _native {
     use serde::Deserialize;
 
     use crate::job::{Jobs, run, to_python};
+    #[pymodule_export]
     use crate::report::Report;
 
     #[pymodule_export]

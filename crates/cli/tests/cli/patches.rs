@@ -15,7 +15,7 @@ fn scores(run: &Run) -> Vec<(String, f64)> {
 }
 
 #[test]
-fn a_commit_scores_alike_from_any_source_on_any_threads() {
+fn fast_scores_a_commit_alike_from_any_source_on_any_threads() {
     let sandbox = Sandbox::with_history();
     let numbered = |changed: usize| {
         (0..900)
@@ -29,15 +29,20 @@ fn a_commit_scores_alike_from_any_source_on_any_threads() {
     sandbox.commit("Indent\nsome lines", &[("long.c", &numbered(300)), ("Cargo.lock", "a\n")]);
     sandbox.git("-C repo mv long.c longer.c");
     sandbox.commit("Move", &[("longer.c", &numbered(200))]);
-    let expected = scores(&sandbox.scan("repo --jobs 1").exits(0));
+    let expected = scores(&sandbox.scan("repo --jobs 1 --model fast").exits(0));
 
     sandbox.git("-C repo format-patch -q --root -o ../folder");
-    assert_eq!(scores(&sandbox.scan("folder --jobs 3").exits(0)), expected);
-    assert_eq!(scores(&sandbox.scan("repo --jobs 3").exits(0)), expected);
+    assert_eq!(scores(&sandbox.scan("folder --jobs 3 --model fast").exits(0)), expected);
+    assert_eq!(scores(&sandbox.scan("repo --jobs 3 --model fast").exits(0)), expected);
     let log = sandbox.git("-C repo log -p --color");
     assert_eq!(
         scores(
-            &sandbox.patchsift_with(&["scan", "-", "--format", "jsonl"], log.as_bytes()).exits(0)
+            &sandbox
+                .patchsift_with(
+                    &["scan", "-", "--format", "jsonl", "--model", "fast"],
+                    log.as_bytes()
+                )
+                .exits(0)
         ),
         expected
     );
