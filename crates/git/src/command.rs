@@ -27,6 +27,9 @@ pub(crate) fn run(
         Some(timeout) => {
             #[cfg(unix)]
             std::os::unix::process::CommandExt::process_group(command, 0);
+            // Ends a stalled transfer even if patchsift is killed, and so cannot.
+            let stall = (2 * timeout.as_secs() + 1).to_string();
+            command.env("GIT_HTTP_LOW_SPEED_LIMIT", "1").env("GIT_HTTP_LOW_SPEED_TIME", stall);
             command.env("GIT_TERMINAL_PROMPT", "0").spawn().and_then(|child| wait(child, timeout))
         }
     };

@@ -9,6 +9,7 @@ mod excerpts;
 mod graph;
 mod lines;
 mod objects;
+mod packs;
 mod range;
 mod reader;
 mod readers;

@@ -6,12 +6,10 @@ use gix::ObjectId;
 use patchsift_commit::Commit;
 
 use crate::error::root_cause;
+use crate::objects::MAX_OBJECT_BYTES;
 use crate::{
     Ancestry, Error, History, ReadOptions, Reader, Readers, Selection, graph, range, remote,
 };
-
-/// Stops a crafted object from exhausting memory while it is inflated.
-const ALLOCATION_LIMIT: &str = "gitoxide.objects.allocLimit=128m";
 
 pub struct Repository {
     shared: gix::ThreadSafeRepository,
@@ -120,5 +118,6 @@ impl Repository {
 
 /// Isolated, so that neither the user's configuration nor the environment changes a result.
 fn options() -> gix::open::Options {
-    gix::open::Options::isolated().config_overrides([ALLOCATION_LIMIT])
+    gix::open::Options::isolated()
+        .config_overrides([format!("gitoxide.objects.allocLimit={MAX_OBJECT_BYTES}")])
 }

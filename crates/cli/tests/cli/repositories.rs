@@ -149,3 +149,18 @@ fn empty_and_broken_repositories_are_errors() {
     sandbox.write(&object, "rubbish");
     assert_eq!(sandbox.scan("repo").exits(3).says("git fsck").rows().len(), 2);
 }
+
+#[test]
+fn packed_delta_chains_read_as_loose_objects_do() {
+    let sandbox = Sandbox::with_history();
+    for last in 100..130 {
+        let lines: String =
+            (0..last).map(|n| format!("check_{}({n});\n", n * last % 97 / 90)).collect();
+        sandbox.commit(format!("Check up to {last}"), &[("src/long.c", &lines)]);
+    }
+    let loose = sandbox.scan("repo").exits(0).out;
+    for offsets in [true, false] {
+        sandbox.git(&format!("-C repo -c repack.useDeltaBaseOffset={offsets} repack -adfq"));
+        assert_eq!(sandbox.scan("repo").exits(0).out, loose);
+    }
+}
