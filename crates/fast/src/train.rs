@@ -44,58 +44,49 @@ pub fn train(options: &Options, training: Training) -> Result<Bundle> {
     ensure!(options.cost > 0.0 && options.cost.is_finite(), "--cost must be above 0");
     ensure!((0.0..1.0).contains(&options.suspects), "--suspects must be from 0 to below 1");
     let Training { seed, progress, .. } = training;
-    let (vocabulary, mut projects) = rows(options.cost, training)?;
+    let (vocabulary, projects) = rows(options.cost, training)?;
     let columns = vocabulary.len();
-    let fits = folds(&projects, columns, training);
-    let logits = out_of_fold(&projects, &fits);
-    let [least_suspect, least_fix] =
-        [options.suspects, 0.5].map(|share| least_of_top(&logits, share));
-    let mut examples = Vec::new();
-    for (number, (viewed, logits)) in projects.iter_mut().zip(logits).enumerate() {
-        let seen_by = fits[(number + 1) % FOLDS].as_ref();
-        for ((_, row), (_, logit)) in viewed.rows.iter_mut().zip(logits.rows) {
-            let (mut positive, mut cost) = (row.example.positive, row.example.cost);
-            if viewed.project.pooled && !positive && logit >= least_suspect {
-                // Many are fixes that no advisory links.
-                (positive, cost) = (true, cost * SUSPECT_WEIGHT);
-            } else if viewed.project.pooled
-                && positive
-                && logit < least_fix
-                && least_fix.is_finite()
-                && logit.is_finite()
-            {
-                // Some links name a release or a neighbour of the fix.
-                continue;
-            }
-            let quiet = seen_by.map_or_else(
-                || row.example.vector.clone(),
-                |fit| fit.without_strongest(&row.example.vector, QUIET_TERMS),
-            );
-            let mut copies =
-                [&mut row.example.vector, &mut row.bare]
-                    .map(|vector| {
-                        if row.families.is_empty() {
-                            std::mem::take(vector)
-                        } else {
-                            vector.clone()
-                        }
-                    })
-                    .into_iter()
-                    .chain([quiet]);
-            examples.extend(COPY_WEIGHTS.iter().zip(&mut copies).map(|(weight, vector)| Example {
-                vector,
-                positive,
-                cost: cost * weight,
-                offset: 0.0,
-            }));
-        }
-    }
-    let fit = regression::fit(&examples.iter().collect::<Vec<_>>(), columns, seed, progress);
     let rows = projects.iter().flat_map(|viewed| &viewed.rows).map(|(_, row)| row);
     let fixes = rows.filter(|row| !row.families.is_empty());
     let fixes: Vec<_> =
         fixes.map(|row| ([&row.example.vector, &row.bare], &row.families[..])).collect();
-    bundle_of(options, &vocabulary, &fit, &Weaknesses::learn(&fixes, columns, seed))
+    let weaknesses = Weaknesses::learn(&fixes, columns, seed);
+
+    let fits = folds(&projects, columns, training);
+    let examples = examples(projects, &fits, options.suspects);
+    let fit = regression::fit(&examples.iter().collect::<Vec<_>>(), columns, seed, progress);
+    bundle_of(options, &vocabulary, &fit, &weaknesses)
+}
+
+/// Each commit's copies, with the labels that other projects' commits speak against put right.
+fn examples(projects: Vec<Viewed<Row>>, fits: &[Option<Fit>], suspects: f32) -> Vec<Example> {
+    let logits = out_of_fold(&projects, fits);
+    let [least_suspect, median] = [suspects, 0.5].map(|share| least_of_top(&logits, share));
+    let mut examples = Vec::new();
+    for (number, (viewed, logits)) in projects.into_iter().zip(logits).enumerate() {
+        let seen_by = fits[(number + 1) % FOLDS].as_ref();
+        for ((_, Row { example, bare, .. }), (_, logit)) in viewed.rows.into_iter().zip(logits.rows)
+        {
+            let is_checked = viewed.project.pooled && logit.is_finite() && median.is_finite();
+            let (positive, cost) = match example.positive {
+                // Many are fixes that no advisory links.
+                false if is_checked && logit >= least_suspect => {
+                    (true, example.cost * SUSPECT_WEIGHT)
+                }
+                // Some links name a release, or a neighbour of the fix.
+                true if is_checked && logit < median => continue,
+                positive => (positive, example.cost),
+            };
+            let quiet = seen_by.map_or_else(
+                || example.vector.clone(),
+                |fit| fit.without_strongest(&example.vector, QUIET_TERMS),
+            );
+            for (vector, weight) in [example.vector, bare, quiet].into_iter().zip(COPY_WEIGHTS) {
+                examples.push(Example { vector, positive, cost: cost * weight, offset: 0.0 });
+            }
+        }
+    }
+    examples
 }
 
 pub(crate) fn bundle_of(

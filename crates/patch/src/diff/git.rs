@@ -58,8 +58,10 @@ pub fn take(lines: &mut Lines) -> Result<Option<FileChange>, Error> {
         let stands_alone = fields.status.is_some() || fields.changes_mode;
         // `--irreversible-delete` leaves out what a deleted file held.
         let lacks_hunks = fields.changes_content && fields.status != Some(Status::Deleted);
-        if (lacks_hunks || !stands_alone) && !starts_with_any(lines.peek(0), &["diff ", "Index: "])
-        {
+        // What follows shows that the hunks were deleted, and the input was not cut off.
+        let next = lines.peek(0);
+        let goes_on = next == b"-- " || starts_with_any(next, &["diff ", "Index: "]);
+        if (lacks_hunks || !stands_alone) && !goes_on {
             return Err(lines.error(Cause::NoHunk));
         } else if !stands_alone {
             return Ok(None);

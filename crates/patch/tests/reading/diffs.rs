@@ -151,3 +151,9 @@ fn capping_while_reading_equals_capping_at_the_end() {
     Caps::SCAN.apply(&mut expected);
     assert!(only(diff) == expected);
 }
+
+#[test]
+fn a_last_file_whose_hunks_were_deleted_is_no_cut() {
+    let header = "diff --git a/b.c b/b.c\nindex 1111111..2222222 100644\n";
+    assert_eq!(summary(&format!("{DIFF}{header}-- \n2.39.0\n")), summary(DIFF));
+}
