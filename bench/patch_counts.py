@@ -29,7 +29,7 @@ def main(folders: list[str]) -> None:
             if line.startswith("error"):
                 outcomes["refused"] += 1
                 print(line)
-        files = collections.defaultdict(list)
+        files: dict[str, list[dict]] = collections.defaultdict(list)
         for row in map(json.loads, run.stdout.split("\n")[:-1]):
             files[row["source"]] += row["files"]
         for source, own in files.items():

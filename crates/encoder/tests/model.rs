@@ -83,7 +83,7 @@ fn a_teacher_and_its_student_learn_and_point_at_the_word() {
         let model = load(&bundle).unwrap();
         let [fix, other] =
             ["the overflow", "the colour"].map(|text| model.judge(&commit(text)).logit);
-        assert!(fix > other + 1.0, "{fix} {other}");
+        assert!(fix > 0.0 && other < 0.0, "{fix} {other}");
         let words = model.explain(&commit("the overflow")).words;
         assert!(words[1].at == 4 && words[1].weight > 0.0);
         assert!(model.judge(&commit("")).logit.is_finite());
