@@ -56,20 +56,23 @@ impl Args {
             (_, Format::Dot) => bail!("--format dot needs --view paths or --view graph"),
         };
         let input = Input::open(&self.input)?;
-        let ranker = Ranker::open(&self.model)?;
-        let (commit, tally) = input.one(self.commit.as_deref(), Some(&ranker))?;
-        if let Some(render) = render {
+        let tally = if let Some(render) = render {
+            let (commit, tally) = input.one(self.commit.as_deref(), None)?;
             let text = render(&Views::of(&commit));
             print::results(|out| {
                 text.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))
             })?;
+            tally
         } else {
+            let ranker = Ranker::open(&self.model)?;
+            let (commit, tally) = input.one(self.commit.as_deref(), Some(&ranker))?;
             let mut finding = ranker.assess(&commit, &input.name);
             ranker.add_evidence(&mut finding, &commit);
             print::results(|out| {
                 output::write_explanation(out, &commit, &finding, &ranker.name, print::terminal())
             })?;
-        }
+            tally
+        };
         print::problems(&tally);
         Ok(if tally.everything_was_read() { Exit::EverythingRead } else { Exit::Partial })
     }

@@ -28,7 +28,7 @@ impl PathFilter {
         folder: &str,
         files: impl IntoIterator<Item = &'a FileChange>,
     ) -> bool {
-        if folder.is_empty() && self.include.is_empty() && self.exclude.is_empty() {
+        if folder.is_empty() && self.is_empty() {
             return true;
         }
         files

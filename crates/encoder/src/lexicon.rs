@@ -33,7 +33,7 @@ pub(crate) struct Words {
 }
 
 /// Calls `visit` with each word of `text`, in lower case.
-pub(crate) fn for_words(text: &str, mut visit: impl FnMut(&str)) {
+fn for_words(text: &str, mut visit: impl FnMut(&str)) {
     let mut word = String::new();
     for Token { text, kind, .. } in subtokens(&advisory::mask(text)) {
         word.clear();
@@ -94,6 +94,12 @@ impl Lexicon {
             tallies.iter().map(|[others, fixes]| (fixes / others).ln()).collect();
         salience[Vocabulary::UNKNOWN as usize] = 0.0;
         Self { vocabulary, salience }
+    }
+
+    pub fn ids(&self, text: &str) -> Vec<u32> {
+        let mut ids = Vec::new();
+        for_words(text, |word| ids.push(self.vocabulary.id(word)));
+        ids
     }
 
     pub fn store(&self, bundle: &mut Bundle) {

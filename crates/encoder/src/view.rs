@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use patchsift_commit::{Commit, Line, LineKind, Role};
-
 use patchsift_neural::Vocabulary;
 use rustc_hash::FxHashSet;
 
-use crate::lexicon::{Lexicon, for_words};
+use crate::lexicon::Lexicon;
 
 const MESSAGE_CHUNKS: usize = 120;
 /// The share of the tokens that a long message may take from a long diff.
@@ -108,7 +107,7 @@ impl View {
         let (mut view, subject_end) = (Self::default(), commit.subject_end());
         for chunk in message_chunks(commit) {
             let place = if chunk.start < subject_end { Place::Subject } else { Place::Body };
-            for_words(&commit.message[chunk], |word| view.push(lexicon.vocabulary.id(word), place));
+            lexicon.ids(&commit.message[chunk]).into_iter().for_each(|id| view.push(id, place));
         }
         view
     }
@@ -168,12 +167,8 @@ impl View {
     fn of_lines(lines: &[Changed], lexicon: &Lexicon) -> Vec<Self> {
         let mut views = Vec::with_capacity(lines.len());
         for hunk in lines.chunk_by(|a, b| a.hunk() == b.hunk()) {
-            let words_of = |changed: &Changed| {
-                let mut ids = Vec::new();
-                for_words(changed.line.text, |word| ids.push(lexicon.vocabulary.id(word)));
-                ids
-            };
-            let words: Vec<Vec<u32>> = hunk.iter().map(words_of).collect();
+            let words: Vec<Vec<u32>> =
+                hunk.iter().map(|changed| lexicon.ids(changed.line.text)).collect();
             let [added, removed] = [LineKind::Added, LineKind::Removed].map(|kind| {
                 let side = hunk.iter().zip(&words).filter(|(changed, _)| changed.line.kind == kind);
                 let texts: FxHashSet<&str> =
@@ -206,8 +201,7 @@ impl View {
 
     /// The last known words of a name.
     fn of_name(name: &str, place: Place, lexicon: &Lexicon) -> Self {
-        let (mut view, mut ids) = (Self::default(), Vec::new());
-        for_words(name, |word| ids.push(lexicon.vocabulary.id(word)));
+        let (mut view, mut ids) = (Self::default(), lexicon.ids(name));
         ids.retain(|id| *id != Vocabulary::UNKNOWN);
         for id in &ids[ids.len().saturating_sub(TOKENS_PER_NAME)..] {
             view.push(*id, place);

@@ -1,7 +1,5 @@
 //! Stores scored commits, and makes findings of the likely ones.
 
-use std::collections::HashSet;
-
 use anyhow::Result;
 use patchsift::output::{json_row, printable};
 use patchsift::{Confidence, Finding};
@@ -45,13 +43,13 @@ impl Store {
         let mut query = self.connection.prepare_cached(
             "SELECT 1 FROM commits WHERE repository = ? AND hash = ? AND scored_by = ?",
         )?;
-        let mut scored = HashSet::new();
+        let mut unscored = Vec::new();
         for commit in commits {
-            if query.exists(params![repository, commit.to_string(), model])? {
-                scored.insert(commit);
+            if !query.exists(params![repository, commit.to_string(), model])? {
+                unscored.push(*commit);
             }
         }
-        Ok(commits.iter().filter(|commit| !scored.contains(commit)).copied().collect())
+        Ok(unscored)
     }
 
     /// Returns how many findings are new. Those that reach `notify` wait for the webhook.
