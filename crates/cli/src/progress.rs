@@ -24,15 +24,19 @@ impl Bar {
 
 impl Progress for Bar {
     fn start(&self, stage: &str, steps: usize) {
+        self.bar.set_message(printable(stage).into_owned());
+        self.set_steps(steps);
+        self.bar.reset();
+    }
+
+    fn set_steps(&self, steps: usize) {
         let template = if steps == 0 {
             "{spinner} {msg}: {human_pos}"
         } else {
             "{msg} {wide_bar} {human_pos}/{human_len}, {eta} left"
         };
         self.bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
-        self.bar.set_message(printable(stage).into_owned());
         self.bar.set_length(steps as u64);
-        self.bar.reset();
     }
 
     fn advance(&self, steps: usize) {

@@ -73,7 +73,9 @@ impl Hunk {
 
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
         let (mut old, mut new) = (self.old_start, self.new_start);
-        self.body.split_terminator('\n').map(move |line| {
+        let mut start = 0;
+        memchr::memchr_iter(b'\n', self.body.as_bytes()).map(move |end| {
+            let line = &self.body[std::mem::replace(&mut start, end + 1)..end];
             let (kind, number) = match line.as_bytes().first() {
                 Some(b'+') => (LineKind::Added, new),
                 Some(b'-') => (LineKind::Removed, old),
@@ -84,6 +86,11 @@ impl Hunk {
             let text = line.get(1..).unwrap_or_default();
             Line { kind, text, number }
         })
+    }
+
+    /// All its lines, each with its marker and line end.
+    pub fn text(&self) -> &str {
+        &self.body
     }
 
     pub fn line_count(&self) -> usize {

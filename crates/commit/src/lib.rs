@@ -85,6 +85,16 @@ impl Commit {
         self.files_unknown || self.files.iter().any(|f| f.content == Content::Missing)
     }
 
+    /// Roughly the memory that it takes.
+    pub fn bytes(&self) -> usize {
+        let of_file = |file: &FileChange| {
+            let hunks = file.hunks.iter().map(|hunk| hunk.text().len());
+            let excerpts = file.excerpts.iter().map(|one| one.before.len() + one.after.len());
+            size_of::<FileChange>() + file.path.len() + hunks.chain(excerpts).sum::<usize>()
+        };
+        self.message.len() + self.files.iter().map(of_file).sum::<usize>()
+    }
+
     /// The files that have this role.
     pub fn files_of(&self, role: Role) -> impl Iterator<Item = &FileChange> {
         self.files.iter().filter(move |file| file.role == role)

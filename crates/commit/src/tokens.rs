@@ -45,6 +45,7 @@ fn run_end(bytes: &[u8], from: usize, within: impl Fn(&u8) -> bool) -> usize {
     from + bytes[from..].iter().take_while(|byte| within(byte)).count()
 }
 
+#[inline]
 fn word_end(bytes: &[u8], start: usize) -> usize {
     let capitals_end = run_end(bytes, start, u8::is_ascii_uppercase);
     if capitals_end - start <= 1 {
@@ -55,6 +56,7 @@ fn word_end(bytes: &[u8], start: usize) -> usize {
     }
 }
 
+#[inline]
 fn number_end(bytes: &[u8], start: usize) -> usize {
     match bytes[start..] {
         [b'0', b'x' | b'X', ..] => run_end(bytes, start + 2, u8::is_ascii_hexdigit),
@@ -62,6 +64,7 @@ fn number_end(bytes: &[u8], start: usize) -> usize {
     }
 }
 
+#[inline]
 fn operator_end(bytes: &[u8], start: usize) -> usize {
     let length = match bytes[start..] {
         [b'=' | b'!', b'=', b'=', ..] => 3,

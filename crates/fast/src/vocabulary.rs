@@ -20,11 +20,17 @@ const LENGTHS: [f32; BLOCKS] = [1.0, 0.9, 0.6, 0.25, 0.6];
 /// Added to a block's squared length, so that a two-word message does not speak as loudly as a long one.
 const DAMPING: f32 = 100.0;
 
+/// Keys are hashes, so those that share this many leading bits are few: mostly under `NEAR`.
+const RANGE_BITS: u32 = 17;
+const NEAR: usize = 8;
+
 pub(crate) struct Vocabulary {
     /// Sorted. A key's position is its column.
     keys: Vec<Key>,
-    /// Each key's column and inverse document frequency.
-    columns: FxHashMap<Key, (u32, f32)>,
+    /// Each column's inverse document frequency.
+    idfs: Vec<f32>,
+    /// The first column of each range of keys, and then the number of columns.
+    starts: Vec<u32>,
 }
 
 #[derive(Default)]
@@ -62,13 +68,15 @@ impl Vocabulary {
         let mut keys: Vec<Key> = spreads.keys().copied().collect();
         keys.sort_unstable();
         let idf = |key| ((1 + commits) as f32 / (1 + spreads[key].commits) as f32).ln() + 1.0;
-        Self::new(keys.clone(), keys.iter().map(idf))
+        let idfs = keys.iter().map(idf).collect();
+        Self::new(keys, idfs)
     }
 
-    fn new(keys: Vec<Key>, idfs: impl IntoIterator<Item = f32>) -> Self {
-        let mut columns = FxHashMap::with_capacity_and_hasher(keys.len(), Default::default());
-        columns.extend(keys.iter().copied().zip((0..).zip(idfs)));
-        Self { keys, columns }
+    fn new(keys: Vec<Key>, idfs: Vec<f32>) -> Self {
+        let mut starts = vec![0; (1 << RANGE_BITS) + 1];
+        keys.iter().for_each(|key| starts[range_of(*key) + 1] += 1);
+        (1..starts.len()).for_each(|range| starts[range] += starts[range - 1]);
+        Self { keys, idfs, starts }
     }
 
     pub fn len(&self) -> usize {
@@ -83,11 +91,7 @@ impl Vocabulary {
         let mut vector = Vector::with_capacity(terms.0.iter().map(Vec::len).sum());
         for (block, length) in terms.0.iter().zip(LENGTHS) {
             let start = vector.len();
-            vector.extend(block.iter().filter_map(|(key, count)| {
-                let (column, idf) = self.columns.get(key)?;
-                let frequency = if *count == 1 { 1.0 } else { 1.0 + f32::from(*count).ln() };
-                Some((*column, frequency * idf))
-            }));
+            self.look_up(block, &mut vector);
             let squares: f32 = vector[start..].iter().map(|(_, value)| value * value).sum();
             let scale = length / (squares + DAMPING).sqrt();
             vector[start..].iter_mut().for_each(|(_, value)| *value *= scale);
@@ -95,10 +99,33 @@ impl Vocabulary {
         vector
     }
 
+    /// Adds the known terms, unscaled. The tables outgrow the processor's cache, so each pass
+    /// avoids branching on what it loads, and many loads can be under way at once.
+    fn look_up(&self, block: &[(Key, u16)], vector: &mut Vector) {
+        let start = |(key, _): &(Key, u16)| self.starts[range_of(*key)] as usize;
+        let mut columns: Vec<usize> = block.iter().map(start).collect();
+        for (column, (key, _)) in columns.iter_mut().zip(block) {
+            let near = self.keys[*column..].first_chunk::<NEAR>();
+            *column += near.map_or(0, |near| near.iter().filter(|known| *known < key).count());
+        }
+        let mut known = vec![(0, 0); block.len()];
+        let mut count = 0;
+        for (mut column, (key, frequency)) in columns.into_iter().zip(block) {
+            while self.keys.get(column).is_some_and(|known| known < key) {
+                column += 1;
+            }
+            known[count] = (column, *frequency);
+            count += usize::from(self.keys.get(column) == Some(key));
+        }
+        vector.extend(known[..count].iter().map(|(column, frequency)| {
+            let frequency = if *frequency == 1 { 1.0 } else { 1.0 + f32::from(*frequency).ln() };
+            (*column as u32, frequency * self.idfs[*column])
+        }));
+    }
+
     pub fn store(&self, bundle: &mut Bundle) {
         bundle.put_integers("keys", &self.keys);
-        let idfs: Vec<f32> = self.keys.iter().map(|key| self.columns[key].1).collect();
-        bundle.put_floats("idf", &[idfs.len()], &idfs, Precision::Int8);
+        bundle.put_floats("idf", &[self.len()], &self.idfs, Precision::Int8);
     }
 
     pub fn load(bundle: &Bundle) -> Result<Self> {
@@ -106,4 +133,8 @@ impl Vocabulary {
         let idfs = bundle.floats("idf", &[keys.len()])?;
         Ok(Self::new(keys, idfs))
     }
+}
+
+fn range_of(key: Key) -> usize {
+    (key >> (Key::BITS - RANGE_BITS)) as usize
 }

@@ -50,7 +50,7 @@ pub fn compare(file: &mut FileChange, old: &[u8], new: &[u8], most_lines: usize)
         return writer.whole_file(old, new);
     }
     let (head, tail) = equal_ends(old, new);
-    let input = InternedInput::new(&old[head..old.len() - tail], &new[head..new.len() - tail]);
+    let input = interned(&old[head..old.len() - tail], &new[head..new.len() - tail]);
     let mut diff = Diff::compute(Algorithm::Myers, &input);
     diff.postprocess_lines(&input);
     writer.file.counts =
@@ -61,8 +61,11 @@ pub fn compare(file: &mut FileChange, old: &[u8], new: &[u8], most_lines: usize)
     let indices = |range: Range<u32>| range.start as usize..range.end as usize;
     let old_lines = |range| input.before[indices(range)].iter().map(text);
     let new_lines = |range| input.after[indices(range)].iter().map(text);
-    let mut heading =
-        old[..head].rsplit(|byte| *byte == b'\n').find(|line| starts_a_definition(line));
+    let starts = memrchr_iter(b'\n', &old[..head]).map(|end| end + 1).chain([0]);
+    let mut heading = starts
+        .map(|start| &old[start..head])
+        .find(|rest| starts_a_definition(rest))
+        .and_then(|rest| byte_lines(rest).next());
     let mut searched = 0;
     let edits: Vec<_> = diff.hunks().collect();
     for group in edits.chunk_by(|a, b| b.before.start - a.before.end <= 2 * CONTEXT_LINES) {
@@ -89,6 +92,34 @@ pub fn compare(file: &mut FileChange, old: &[u8], new: &[u8], most_lines: usize)
             old_lines(at..(at + CONTEXT_LINES).min(input.before.len() as u32)),
         );
     }
+}
+
+/// As `InternedInput::new`, but a new line that goes on as the old text does needs no hashing.
+fn interned<'a>(old: &'a [u8], mut new: &'a [u8]) -> InternedInput<&'a [u8]> {
+    let mut input = InternedInput::default();
+    let count = memchr_iter(b'\n', old).count();
+    input.reserve(count as u32, count as u32);
+    let InternedInput { before, after, interner } = &mut input;
+    // Tokens are numbered as they are first met.
+    let mut first_places = Vec::with_capacity(count);
+    for (at, line) in byte_lines(old).enumerate() {
+        before.push(interner.intern(line));
+        first_places.resize(interner.num_tokens() as usize, at);
+    }
+    let mut next = 0;
+    while !new.is_empty() {
+        let fits =
+            |token: &Token| interner[*token].ends_with(b"\n") && new.starts_with(interner[*token]);
+        let token = before.get(next).copied().filter(fits).unwrap_or_else(|| {
+            let token = interner.intern(byte_lines(new).next().unwrap_or(new));
+            next = first_places.get(token.0 as usize).copied().unwrap_or(next);
+            token
+        });
+        next += 1;
+        new = &new[interner[token].len()..];
+        after.push(token);
+    }
+    input
 }
 
 /// Git's default rule for a hunk's heading.

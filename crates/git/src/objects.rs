@@ -1,22 +1,20 @@
-//! Inflates git objects, and keeps recent ones.
+//! Inflates git objects.
 
 use std::sync::Arc;
 
 use gix::ObjectId;
 use gix::objs::{Find, FindHeader};
-use lru::LruCache;
-use rustc_hash::FxBuildHasher;
 
 use crate::Error;
-use crate::packs::Packs;
+use crate::packs::{Packs, Scratch};
+use crate::recent::{Place, Recent};
 
 /// Larger files are listed but not compared.
 const MAX_BLOB_BYTES: usize = 8 << 20;
 /// Stops a crafted object from exhausting memory while it is inflated.
 pub(crate) const MAX_OBJECT_BYTES: usize = 128 << 20;
-/// Each thread's cache gets a share of this, within the bounds.
-const ALL_THREADS_BYTES: usize = 192 << 20;
-const CACHE_BYTES: [usize; 2] = [16 << 20, 48 << 20];
+/// For the delta chains that [`Packs`] leaves to the store.
+const STORE_CACHE_BYTES: usize = 16 << 20;
 
 pub type Bytes = Arc<[u8]>;
 
@@ -27,73 +25,42 @@ pub enum Blob {
     TooLarge,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Place {
-    /// A pack's number, and an offset in it.
-    Packed(usize, u64),
-    Elsewhere(ObjectId),
-}
-
-/// What one commit reads as "before", an older one reads as "after".
-pub(crate) struct Recent {
-    objects: LruCache<Place, Bytes, FxBuildHasher>,
-    bytes: usize,
-    most_bytes: usize,
-}
-
-impl Recent {
-    pub fn get(&mut self, place: Place) -> Option<Bytes> {
-        self.objects.get(&place).cloned()
-    }
-
-    pub fn put(&mut self, place: Place, object: Bytes) {
-        self.bytes += object.len();
-        self.objects.put(place, object);
-        while self.bytes > self.most_bytes
-            && let Some((_, oldest)) = self.objects.pop_lru()
-        {
-            self.bytes -= oldest.len();
-        }
-    }
-}
-
-pub(crate) struct Objects {
+/// What the threads that read one repository share.
+pub(crate) struct Shelf {
     packs: Packs,
-    store: gix::OdbHandle,
-    buffer: Vec<u8>,
     recent: Recent,
 }
 
+impl Shelf {
+    pub fn new(store: &gix::odb::Store) -> Self {
+        Self { packs: Packs::open(store, MAX_OBJECT_BYTES), recent: Recent::new() }
+    }
+}
+
+/// One thread's way to the objects.
+pub(crate) struct Objects {
+    shelf: Arc<Shelf>,
+    store: gix::OdbHandle,
+    scratch: Scratch,
+}
+
 impl Objects {
-    pub fn new(mut store: gix::OdbHandle) -> Self {
-        let most_bytes = (ALL_THREADS_BYTES / rayon::current_num_threads())
-            .clamp(CACHE_BYTES[0], CACHE_BYTES[1]);
-        store.set_pack_cache(move || {
-            Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(most_bytes / 2))
+    pub fn new(shelf: Arc<Shelf>, mut store: gix::OdbHandle) -> Self {
+        store.set_pack_cache(|| {
+            Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(STORE_CACHE_BYTES))
         });
-        let recent = Recent {
-            objects: LruCache::unbounded_with_hasher(FxBuildHasher),
-            bytes: 0,
-            most_bytes,
-        };
-        Self {
-            packs: Packs::open(store.store_ref(), MAX_OBJECT_BYTES),
-            store,
-            buffer: Vec::new(),
-            recent,
-        }
+        Self { shelf, store, scratch: Scratch::default() }
     }
 
     pub fn get(&mut self, id: ObjectId) -> Result<Bytes, Error> {
-        let place = Place::Elsewhere(id);
-        if let Some(bytes) =
-            self.recent.get(place).or_else(|| self.packs.find(id, &mut self.recent))
+        let (Shelf { packs, recent }, place) = (&*self.shelf, Place::Elsewhere(id));
+        if let Some(bytes) = packs.find(id, recent, &mut self.scratch).or_else(|| recent.get(place))
         {
             return Ok(bytes);
         }
-        let found = self.store.try_find(&id, &mut self.buffer).map_err(Error::damaged)?;
+        let found = self.store.try_find(&id, &mut self.scratch.buffer).map_err(Error::damaged)?;
         let bytes = Bytes::from(found.ok_or(Error::MissingObject(id))?.data);
-        self.recent.put(place, bytes.clone());
+        recent.put(place, bytes.clone());
         Ok(bytes)
     }
 

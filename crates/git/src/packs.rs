@@ -2,24 +2,27 @@
 //!
 //! gix keeps only a chain's result, and so inflates its base again for each version of a file.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 
 use gix::ObjectId;
 use gix::odb::pack::data::decode::entry::ResolvedBase;
 use gix::odb::pack::data::{Entry, entry::Header};
-use gix::odb::pack::{Bundle, cache::Never};
+use gix::odb::pack::{Bundle, cache::Never, index};
 
-use crate::objects::{Bytes, Place, Recent};
+use crate::Bytes;
+use crate::recent::{Place, Recent};
 
 /// Nearly all of a history lies in its largest packs.
 const MOST_PACKS: usize = 4;
 /// git makes none longer.
 const LONGEST_CHAIN: usize = 4095;
 
-pub(crate) struct Packs {
-    packs: Vec<Bundle>,
+pub(crate) struct Packs(Vec<Bundle>);
+
+#[derive(Default)]
+pub(crate) struct Scratch {
     inflate: gix::zlib::Inflate,
-    buffer: Vec<u8>,
+    pub buffer: Vec<u8>,
 }
 
 impl Packs {
@@ -34,15 +37,15 @@ impl Packs {
             let Bundle { pack, index } = Bundle::at(file.path(), store.object_hash()).ok()?;
             Some(Bundle { pack: pack.with_alloc_limit_bytes(Some(most_bytes)), index })
         });
-        Self { packs: packs.collect(), inflate: Default::default(), buffer: Vec::new() }
+        Self(packs.collect())
     }
 
     /// `None` leaves the object, or the error, to the store.
-    pub fn find(&mut self, id: ObjectId, recent: &mut Recent) -> Option<Bytes> {
-        let Self { packs, inflate, buffer } = self;
-        let (number, Bundle { pack, .. }, mut offset) =
-            packs.iter().enumerate().find_map(|(number, bundle)| {
-                Some((number, bundle, bundle.index.pack_offset_at_index(bundle.index.lookup(id)?)))
+    pub fn find(&self, id: ObjectId, recent: &Recent, scratch: &mut Scratch) -> Option<Bytes> {
+        let Scratch { inflate, buffer } = scratch;
+        let (number, pack, mut offset) =
+            self.0.iter().enumerate().find_map(|(number, Bundle { pack, index })| {
+                Some((number, pack, index.pack_offset_at_index(position(index, id)?)))
             })?;
         let mut chain = Vec::new();
         let mut object = loop {
@@ -80,4 +83,29 @@ impl Packs {
         }
         Some(object)
     }
+}
+
+/// Hashes are spread evenly, so guessing from an id's value touches far less memory than halving does.
+fn position(index: &index::File, id: ObjectId) -> Option<u32> {
+    const GUESSES: usize = 12;
+    let count = i64::from(index.num_objects());
+    let even_place = |id: &gix::oid| {
+        let start = id.as_bytes().first_chunk().map_or(0, |bytes| u32::from_be_bytes(*bytes));
+        ((u64::from(start) * count as u64) >> 32) as i64
+    };
+    let (mut first, mut last, mut guess) = (0, count - 1, even_place(&id));
+    for _ in 0..GUESSES {
+        if first > last {
+            return None;
+        }
+        let at = guess.clamp(first, last);
+        let found = index.oid_at_index(at as u32);
+        match found.cmp(&id) {
+            Ordering::Equal => return Some(at as u32),
+            Ordering::Less => first = at + 1,
+            Ordering::Greater => last = at - 1,
+        }
+        guess = at + even_place(&id) - even_place(found);
+    }
+    index.lookup(id)
 }

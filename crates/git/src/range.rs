@@ -8,6 +8,9 @@ use gix::revision::walk::Sorting;
 
 use crate::{Error, reftable};
 
+/// A walk reads each commit twice: for its date, and then for its parents.
+const WALK_CACHE_BYTES: usize = 1 << 20;
+
 #[derive(Clone, Debug)]
 pub struct Selection {
     /// As for `git rev-list`, separated by white space. Empty means `HEAD`.
@@ -29,6 +32,10 @@ pub struct History {
     pub commits: Vec<ObjectId>,
     pub merges: Vec<ObjectId>,
     pub outside_dates: usize,
+    /// Where the walk began.
+    pub tips: Vec<ObjectId>,
+    /// The earliest committer date among `commits`.
+    pub oldest: Option<i64>,
 }
 
 /// Commits whose ancestors are included, and commits whose ancestors are not.
@@ -38,7 +45,13 @@ struct Ends {
     hidden: Vec<ObjectId>,
 }
 
-pub(crate) fn history(repo: &gix::Repository, selection: &Selection) -> Result<History, Error> {
+pub(crate) fn history(
+    mut repo: gix::Repository,
+    selection: &Selection,
+    mut found: impl FnMut(ObjectId),
+) -> Result<History, Error> {
+    repo.object_cache_size(WALK_CACHE_BYTES);
+    let repo = &repo;
     let mut words: Vec<&str> = selection.revisions.split_whitespace().collect();
     let first_parent = words.extract_if(.., |word| *word == "--first-parent").count() > 0;
     let ends = if words.is_empty() {
@@ -46,6 +59,7 @@ pub(crate) fn history(repo: &gix::Repository, selection: &Selection) -> Result<H
     } else {
         ends_of_all(repo, &words)?
     };
+    let mut history = History { tips: ends.tips.clone(), ..History::default() };
     let mut walk = repo
         .rev_walk(ends.tips)
         .with_hidden(ends.hidden)
@@ -54,7 +68,6 @@ pub(crate) fn history(repo: &gix::Repository, selection: &Selection) -> Result<H
         walk = walk.first_parent_only();
     }
 
-    let mut history = History::default();
     for info in walk.all().map_err(Error::damaged)? {
         let mut info = info.map_err(Error::damaged)?;
         if first_parent {
@@ -68,7 +81,9 @@ pub(crate) fn history(repo: &gix::Repository, selection: &Selection) -> Result<H
         } else if info.parent_ids.len() > 1 {
             history.merges.push(info.id);
         } else {
+            found(info.id);
             history.commits.push(info.id);
+            history.oldest = Some(info.commit_time().min(history.oldest.unwrap_or(i64::MAX)));
         }
     }
     if history.commits.len() + history.merges.len() + history.outside_dates == 0 {

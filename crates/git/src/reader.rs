@@ -28,8 +28,8 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub(crate) fn new(repo: gix::Repository, options: ReadOptions) -> Self {
-        Self { objects: Objects::new(repo.objects), options }
+    pub(crate) fn new(objects: Objects, options: ReadOptions) -> Self {
+        Self { objects, options }
     }
 
     /// The change from the first parent.

@@ -1,27 +1,44 @@
 //! Shares the reading of commits among threads.
 
 use std::ops::ControlFlow;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use gix::ObjectId;
 use patchsift_commit::{Commit, PathFilter};
 use rayon::prelude::*;
 
+use crate::objects::{Objects, Shelf};
 use crate::{Error, ReadOptions, Reader};
 
-/// Neighbouring commits share blobs, so a thread takes a run of them.
-const RUN_LENGTH: usize = 32;
+/// Threads that read neighbouring commits at once would inflate the same objects, so each takes a run.
+const RUN_LENGTH: usize = 8;
 
-/// Their caches stay warm from one call to the next.
+/// They share one cache, which stays warm from one call to the next.
 pub struct Readers {
-    pub(crate) shared: gix::ThreadSafeRepository,
+    repository: gix::ThreadSafeRepository,
+    shelf: Arc<Shelf>,
     /// Empty, or ending with `/`.
-    pub(crate) subfolder: String,
-    pub(crate) options: ReadOptions,
-    pub(crate) idle: Mutex<Vec<Reader>>,
+    subfolder: String,
+    options: ReadOptions,
+    idle: Mutex<Vec<Reader>>,
 }
 
 impl Readers {
+    pub(crate) fn new(
+        repository: gix::ThreadSafeRepository,
+        subfolder: String,
+        options: ReadOptions,
+    ) -> Self {
+        let shelf = Shelf::new(&repository.objects).into();
+        Self { repository, shelf, subfolder, options, idle: Mutex::default() }
+    }
+
+    /// A reader for one thread.
+    pub fn reader(&self) -> Reader {
+        let store = self.repository.to_thread_local().objects;
+        Reader::new(Objects::new(self.shelf.clone(), store), self.options)
+    }
+
     /// Whether `filter` would leave some commits out.
     pub fn is_narrowed_by(&self, filter: &PathFilter) -> bool {
         !self.subfolder.is_empty() || !filter.is_empty()
@@ -31,24 +48,33 @@ impl Readers {
     /// `None` is a commit that touches none of the filter's paths in the opened folder.
     pub fn read_each(
         &self,
-        commits: &[ObjectId],
+        commits: impl Iterator<Item = ObjectId> + Send,
         filter: Option<&PathFilter>,
-        each: impl Fn(usize, Result<Option<Commit>, Error>) -> ControlFlow<()> + Sync,
+        each: impl Fn(usize, ObjectId, Result<Option<Commit>, Error>) -> ControlFlow<()> + Sync,
     ) -> ControlFlow<()> {
         let idle = || self.idle.lock().expect("no thread panics with the lock");
-        commits.par_chunks(RUN_LENGTH).with_max_len(1).enumerate().try_for_each(|(run, ids)| {
+        // A bridge hands out the runs in order, so all threads need the same part of the history.
+        batches(commits, RUN_LENGTH).enumerate().par_bridge().try_for_each(|(run, ids)| {
             let kept = idle().pop();
-            let mut reader =
-                kept.unwrap_or_else(|| Reader::new(self.shared.to_thread_local(), self.options));
+            let mut reader = kept.unwrap_or_else(|| self.reader());
             for (offset, id) in ids.iter().enumerate() {
                 let outcome = match filter {
                     Some(filter) => reader.read_if(*id, filter, &self.subfolder),
                     None => reader.read(*id).map(Some),
                 };
-                each(run * RUN_LENGTH + offset, outcome)?;
+                each(run * RUN_LENGTH + offset, *id, outcome)?;
             }
             idle().push(reader);
             ControlFlow::Continue(())
         })
     }
+}
+
+pub fn batches<T>(
+    mut items: impl Iterator<Item = T>,
+    length: usize,
+) -> impl Iterator<Item = Vec<T>> {
+    std::iter::from_fn(move || {
+        Some(Vec::from_iter(items.by_ref().take(length))).filter(|batch| !batch.is_empty())
+    })
 }

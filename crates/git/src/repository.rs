@@ -40,7 +40,16 @@ impl Repository {
 
     /// The selected commits, newest first.
     pub fn history(&self, selection: &Selection) -> Result<History, Error> {
-        range::history(&self.shared.to_thread_local(), selection)
+        self.history_with(selection, drop)
+    }
+
+    /// As [`history`](Self::history), and passes each commit to `found` as soon as it is met.
+    pub fn history_with(
+        &self,
+        selection: &Selection,
+        found: impl FnMut(ObjectId),
+    ) -> Result<History, Error> {
+        range::history(self.shared.to_thread_local(), selection, found)
     }
 
     /// The commit that a revision such as a hash or a tag names.
@@ -102,13 +111,12 @@ impl Repository {
 
     /// A reader for one thread.
     pub fn reader(&self, options: ReadOptions) -> Reader {
-        Reader::new(self.shared.to_thread_local(), options)
+        self.readers(options).reader()
     }
 
     /// A reader for each thread.
     pub fn readers(&self, options: ReadOptions) -> Readers {
-        let (shared, subfolder) = (self.shared.clone(), self.subfolder.clone());
-        Readers { shared, subfolder, options, idle: Default::default() }
+        Readers::new(self.shared.clone(), self.subfolder.clone(), options)
     }
 
     pub fn ancestry(&self) -> Ancestry {

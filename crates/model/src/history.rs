@@ -46,6 +46,10 @@ impl Trace {
         Self { keys: keys.into(), chance, glance }
     }
 
+    pub fn changes_code(&self) -> bool {
+        !self.keys.is_empty()
+    }
+
     /// The past of the commit that this is the trace of. `earlier` is its window, newest first.
     pub fn past(&self, commit: &Commit, earlier: &[&Self]) -> Past {
         let trend = |key: u64| {

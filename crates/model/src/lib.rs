@@ -72,8 +72,10 @@ pub struct Training<'a> {
 
 /// Where long work reports. Only the binary prints.
 pub trait Progress: Sync {
-    /// A new stage of `steps` steps begins.
+    /// A new stage of `steps` steps begins: 0 if they are not known.
     fn start(&self, _stage: &str, _steps: usize) {}
+    /// The stage turns out to have this many.
+    fn set_steps(&self, _steps: usize) {}
     fn advance(&self, _steps: usize) {}
     /// A line worth keeping, such as an epoch's figures.
     fn note(&self, _line: &str) {}

@@ -66,7 +66,6 @@ impl Choices {
                     committed: Day::span(self.since, self.until)?,
                 },
                 paths: paths.context("a path or exclude pattern is wrong")?,
-                ranker: None,
             },
             tag_pattern: tag_pattern
                 .context("the tag pattern is wrong")?

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use patchsift_backport::citation::MIN_HASH_DIGITS;
 use patchsift_commit::{Commit, PathFilter};
 use patchsift_git::remote::{self, Transfer};
-use patchsift_git::{ObjectId, Repository, Selection};
+use patchsift_git::{History, ObjectId, Repository, Selection};
 use patchsift_model::{Progress, Silent};
 use rayon::prelude::*;
 
@@ -42,14 +42,11 @@ enum Kind {
 pub struct Scope {
     pub selection: Selection,
     pub paths: PathFilter,
-    /// Commits are read with what this model needs of them.
-    pub ranker: Option<Ranker>,
 }
 
 impl Default for Scope {
     fn default() -> Self {
-        let selection = Selection::of("");
-        Self { selection, paths: PathFilter::default(), ranker: None }
+        Self { selection: Selection::of(""), paths: PathFilter::default() }
     }
 }
 
@@ -125,20 +122,14 @@ impl Input {
         }
     }
 
-    /// Visits the wanted commits in parallel, and accounts for all of them in `tally`.
-    pub fn read(
+    /// Visits the wanted patches in parallel, and accounts for all of them in `tally`.
+    pub(crate) fn read_patches(
         &self,
         scope: &Scope,
         tally: &mut Tally,
         progress: &dyn Progress,
-        visit: impl Fn(usize, &str, Commit) + Sync,
+        visit: impl Visit,
     ) {
-        if let Some(repository) = self.repository() {
-            let mut reading = Reading::new(repository, false, scope.ranker.as_ref());
-            let commits = self.select(&scope.selection, tally);
-            progress.start(&self.name, commits.len());
-            return self.read_commits(&mut reading, &commits, &scope.paths, tally, progress, visit);
-        }
         if !scope.selection.revisions.is_empty() {
             return tally
                 .fail(&self.name, "patches have no revisions to choose from: leave out --range");
@@ -160,14 +151,14 @@ impl Input {
         patches.flush();
     }
 
-    /// Every commit with the name of its source, in the input's order.
+    /// Every patch with the name of its source, in the input's order.
     pub(crate) fn read_all(
         &self,
         tally: &mut Tally,
         progress: &dyn Progress,
     ) -> Vec<(String, Commit)> {
         let read = Mutex::new(BTreeMap::new());
-        self.read(&Scope::default(), tally, progress, |position, source, commit| {
+        self.read_patches(&Scope::default(), tally, progress, |position, source, commit| {
             read.lock()
                 .expect("no thread panics with the lock")
                 .insert(position, (source.to_owned(), commit));
@@ -194,7 +185,7 @@ impl Input {
             }
         };
         let found = Mutex::new(Vec::new());
-        self.read(&Scope::default(), &mut tally, &Silent, |position, _, commit| {
+        self.read_patches(&Scope::default(), &mut tally, &Silent, |position, _, commit| {
             if is_wanted(position, &commit) {
                 found.lock().expect("no thread panics with the lock").push(commit);
             }
@@ -210,21 +201,23 @@ impl Input {
         }
     }
 
-    /// A repository's selected commits, newest first.
-    pub(crate) fn select(&self, selection: &Selection, tally: &mut Tally) -> Vec<ObjectId> {
-        let history = self.repository().map(|repository| repository.history(selection));
-        let history =
-            history.and_then(|read| read.map_err(|error| tally.fail(&self.name, error)).ok());
-        let history = history.unwrap_or_default();
+    /// Tallies what a selection left out, or why it failed.
+    pub(crate) fn account(
+        &self,
+        selected: Result<History, patchsift_git::Error>,
+        tally: &mut Tally,
+    ) -> History {
+        let history = selected.map_err(|error| tally.fail(&self.name, error)).unwrap_or_default();
         tally.merges += history.merges.len();
         tally.outside_dates += history.outside_dates;
-        history.commits
+        history
     }
 
+    /// Visits a repository's `commits` in parallel, and accounts for all of them in `tally`.
     pub(crate) fn read_commits(
         &self,
         reading: &mut Reading,
-        commits: &[ObjectId],
+        commits: impl Iterator<Item = ObjectId> + Send,
         paths: &PathFilter,
         tally: &mut Tally,
         progress: &dyn Progress,
@@ -232,16 +225,14 @@ impl Input {
     ) {
         let shared = Mutex::new(tally);
         let tally = || shared.lock().expect("no thread panics with the lock");
-        _ = reading.read_each(commits, Some(paths), |position, outcome| {
+        _ = reading.read_each(commits, Some(paths), |position, id, outcome| {
             match outcome {
                 Ok(Some(commit)) => {
                     count(&mut tally(), &commit);
                     visit(position, &self.name, commit);
                 }
                 Ok(None) => tally().outside_paths += 1,
-                Err(error) => {
-                    tally().fail(&self.name, format!("commit {}: {error}", commits[position]))
-                }
+                Err(error) => tally().fail(&self.name, format!("commit {id}: {error}")),
             }
             progress.advance(1);
             if progress.is_cancelled() {

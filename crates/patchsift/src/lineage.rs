@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use anyhow::{Result, ensure};
 use globset::GlobMatcher;
 use patchsift_backport::citation::{self, MIN_HASH_DIGITS, Relation};
-use patchsift_git::{ObjectId, Repository};
+use patchsift_git::{History, ObjectId, Repository};
 use regex::Regex;
 
 use crate::{Finding, FollowUp, Release};
@@ -52,46 +52,58 @@ struct Node {
     order: i64,
 }
 
-/// Completes findings that all come from `repository`.
-pub(crate) fn trace(
-    repository: &Repository,
-    findings: &mut [&mut Finding],
-    tag_pattern: Option<&GlobMatcher>,
-) -> Result<()> {
-    let mut tags = repository.references("refs/tags/")?;
-    tags.retain(|(name, _)| {
-        tag_pattern.map_or_else(|| looks_released(name), |glob| glob.is_match(name))
-    });
-    if let Some(glob) = tag_pattern {
-        ensure!(
-            !tags.is_empty(),
-            "no tag matches `{}`: give a glob, as for `git tag --list`",
-            glob.glob()
-        );
-    }
-    let mut tips: Vec<ObjectId> =
-        findings.iter().filter_map(|finding| finding.object_id()).collect();
-    tips.extend(tags.iter().map(|(_, id)| *id).chain(repository.resolve("HEAD")));
-    for (name, id) in
-        [repository.references("refs/heads/")?, repository.references("refs/remotes/")?].concat()
-    {
-        tips.extend(
-            MAIN_BRANCHES.contains(&name.rsplit('/').next().unwrap_or_default()).then_some(id),
-        );
-    }
-    let since =
-        findings.iter().map(|finding| finding.date.unwrap_or(i64::MIN)).min().unwrap_or(i64::MAX);
-    let graph = Graph::read(repository, &tips, since)?;
-    let releases = graph.first_releases(&tags);
+/// A repository's commits from the oldest selected one on.
+pub(crate) struct Lineage {
+    graph: Graph,
+    tags: Vec<(String, ObjectId)>,
+    /// For each node, its first tag's position in `tags`.
+    releases: Vec<Option<usize>>,
+}
 
-    for finding in findings {
+impl Lineage {
+    pub fn read(
+        repository: &Repository,
+        selected: &History,
+        tag_pattern: Option<&GlobMatcher>,
+    ) -> Result<Self> {
+        let mut tags = repository.references("refs/tags/")?;
+        tags.retain(|(name, _)| {
+            tag_pattern.map_or_else(|| looks_released(name), |glob| glob.is_match(name))
+        });
+        if let Some(glob) = tag_pattern {
+            ensure!(
+                !tags.is_empty(),
+                "no tag matches `{}`: give a glob, as for `git tag --list`",
+                glob.glob()
+            );
+        }
+        let mut tips = selected.tips.clone();
+        tips.extend(tags.iter().map(|(_, id)| *id).chain(repository.resolve("HEAD")));
+        for (name, id) in
+            [repository.references("refs/heads/")?, repository.references("refs/remotes/")?]
+                .concat()
+        {
+            tips.extend(
+                MAIN_BRANCHES.contains(&name.rsplit('/').next().unwrap_or_default()).then_some(id),
+            );
+        }
+        // A run of wrong dates can stop a walk from the tips short of a selected commit.
+        tips.splice(..0, selected.commits.iter().copied());
+        let graph = Graph::read(repository, &tips, selected.oldest.unwrap_or(i64::MAX))?;
+        Ok(Self { releases: graph.first_releases(&tags), graph, tags })
+    }
+
+    pub fn complete(&self, finding: &mut Finding) {
+        let Self { graph, tags, releases } = self;
         if let Some(&at) = finding.object_id().and_then(|id| graph.positions.get(&id)) {
             finding.order = graph.nodes[at].order;
-            finding.release = releases[at].map(|(tag, order)| Release { tag: tag.into(), order });
+            finding.release = releases[at].map(|tag| Release {
+                tag: tags[tag].0.clone(),
+                order: graph.nodes[graph.positions[&tags[tag].1]].order,
+            });
             finding.follow_ups = graph.follow_ups(at);
         }
     }
-    Ok(())
 }
 
 impl Graph {
@@ -155,20 +167,21 @@ impl Graph {
     }
 
     /// For each node, the earliest tag that it is an ancestor of.
-    fn first_releases<'a>(&self, tags: &'a [(String, ObjectId)]) -> Vec<Option<(&'a str, i64)>> {
-        let placed =
-            tags.iter().filter_map(|(name, id)| Some((*self.positions.get(id)?, name.as_str())));
-        let mut placed: Vec<_> = placed.collect();
+    fn first_releases(&self, tags: &[(String, ObjectId)]) -> Vec<Option<usize>> {
+        let placed = tags.iter().enumerate();
+        let mut placed: Vec<_> =
+            placed.filter_map(|(tag, (_, id))| Some((*self.positions.get(id)?, tag))).collect();
         // Of several tags on one commit, the longest says most: `v1.2.0` before `v1`.
-        placed.sort_by_key(|(at, name)| {
-            (self.nodes[*at].order, std::cmp::Reverse(name.len()), *name)
+        placed.sort_by_key(|(at, tag)| {
+            let name = &tags[*tag].0;
+            (self.nodes[*at].order, std::cmp::Reverse(name.len()), name)
         });
         let mut releases = vec![None; self.nodes.len()];
-        for (tip, name) in placed {
+        for (tip, tag) in placed {
             let mut waiting = vec![tip];
             while let Some(at) = waiting.pop() {
                 if releases[at].is_none() {
-                    releases[at] = Some((name, self.nodes[tip].order));
+                    releases[at] = Some(tag);
                     waiting.extend(self.parents(at));
                 }
             }

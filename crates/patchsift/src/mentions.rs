@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use patchsift_commit::{Commit, Content, FileChange, LineKind, Role, advisory};
+use patchsift_commit::{Commit, Content, FileChange, Hunk, LineKind, Role, advisory};
 use regex::Regex;
 
 const MAX_LISTED: usize = 50;
@@ -38,7 +38,9 @@ pub enum Place {
 impl Mentions {
     pub fn of(commit: &Commit) -> Self {
         let lines = |kind| {
-            commit.files.iter().flat_map(FileChange::lines).filter(move |line| line.kind == kind)
+            let hunks = commit.files.iter().flat_map(|file| &file.hunks);
+            let naming = hunks.filter(|hunk| advisory::ids(hunk.text()).next().is_some());
+            naming.flat_map(Hunk::lines).filter(move |line| line.kind == kind)
         };
         let texts = [(Place::Message, commit.message.as_str())]
             .into_iter()
@@ -104,7 +106,7 @@ fn changes_only_versions(file: &FileChange) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use patchsift_commit::{Hunk, Status};
+    use patchsift_commit::Status;
 
     use super::*;
 

@@ -7,7 +7,7 @@ use patchsift_model::Progress;
 use rayon::prelude::*;
 
 use crate::downstream::{Downstream, OwnCopy};
-use crate::scan::{Query, add_evidence, add_lineage, candidates};
+use crate::scan::{Query, add_evidence, candidates};
 use crate::{Confidence, Finding, Input, Ranker, Tally};
 
 /// A distribution can ship a fix under embargo before upstream commits it.
@@ -42,7 +42,6 @@ pub fn missing(
     let mut findings = candidates(inputs, query, ranker, Some(Confidence::Medium), tally, progress);
     let mut ranks = 0..query.top.unwrap_or(usize::MAX);
     findings.retain(|finding| ranks.next().is_some() || finding.is_likely());
-    add_lineage(inputs, query, &mut findings, tally);
 
     let by_age = |finding: &&Finding| (finding.order, finding.date);
     let ends = [findings.iter().max_by_key(by_age), findings.iter().min_by_key(by_age)];
@@ -76,7 +75,8 @@ pub fn missing(
     );
 
     progress.start("checking your copy", findings.len());
-    let reader = || repository.reader(ReadOptions::default());
+    let readers = repository.readers(ReadOptions::default());
+    let reader = || readers.reader();
     let check = |reader: &mut Reader, finding: &mut Finding| {
         let mut check = |commit: &str| verdict(reader, commit, &later, &downstream.tree, &records);
         finding.verdict = finding.commit.as_deref().map(&mut check);

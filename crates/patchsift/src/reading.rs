@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
 use std::sync::{Mutex, OnceLock};
 
-use patchsift_commit::{Commit, PathFilter, Role};
-use patchsift_git::{Ancestry, Error, ObjectId, ReadOptions, Readers, Repository};
+use patchsift_commit::{Commit, PathFilter};
+use patchsift_git::{Ancestry, Error, ObjectId, ReadOptions, Readers, Repository, batches};
 use patchsift_model::history::{Trace, WINDOW};
 use rayon::prelude::*;
 
@@ -14,6 +14,9 @@ use crate::Ranker;
 /// A round's commits wait in memory until all that came before them have been glanced at.
 const ROUND_PER_THREAD: usize = 512;
 const LONGEST_ROUND: usize = 4096;
+/// A larger commit does not wait, but is read again.
+const LARGEST_HELD_BYTES: usize = 256 << 10;
+const ANCESTORS_AT_ONCE: usize = 1024;
 
 type Outcome = Result<Option<Commit>, Error>;
 
@@ -46,25 +49,27 @@ impl Reading {
 
     pub fn one(&mut self, id: ObjectId) -> Result<Commit, Error> {
         let read = OnceLock::new();
-        _ = self.read_each(&[id], None, |_, outcome| ControlFlow::Break(_ = read.set(outcome)));
+        _ = self.read_each([id].into_iter(), None, |_, _, outcome| {
+            ControlFlow::Break(_ = read.set(outcome))
+        });
         read.into_inner().and_then(Result::transpose).unwrap_or(Err(Error::MissingObject(id)))
     }
 
     /// As [`Readers::read_each`].
     pub fn read_each(
         &mut self,
-        commits: &[ObjectId],
+        commits: impl Iterator<Item = ObjectId> + Send,
         filter: Option<&PathFilter>,
-        each: impl Fn(usize, Outcome) -> ControlFlow<()> + Sync,
+        each: impl Fn(usize, ObjectId, Outcome) -> ControlFlow<()> + Sync,
     ) -> ControlFlow<()> {
         let filter = filter.filter(|filter| self.readers.is_narrowed_by(filter));
         let Some(memory) = &mut self.memory else {
             return self.readers.read_each(commits, filter, each);
         };
         let length = LONGEST_ROUND.min(ROUND_PER_THREAD * rayon::current_num_threads());
-        commits.chunks(length).enumerate().try_for_each(|(number, ids)| {
-            memory.round(&self.readers, ids, filter, |at, outcome| {
-                each(number * length + at, outcome)
+        batches(commits, length).enumerate().try_for_each(|(number, ids)| {
+            memory.round(&self.readers, &ids, filter, |at, outcome| {
+                each(number * length + at, ids[at], outcome)
             })
         })
     }
@@ -82,7 +87,7 @@ impl Memory {
         let numbers: Vec<usize> = ids.iter().map(|id| ancestry.number(*id)).collect();
         let unread: Vec<ObjectId> =
             ids.iter().filter(|id| !read_ahead.contains_key(*id)).copied().collect();
-        let (windows, read) = rayon::join(
+        let (mut windows, read) = rayon::join(
             || numbers.iter().map(|number| ancestry.before(*number, WINDOW)).collect::<Vec<_>>(),
             || traced(readers, &unread, filter, ranker),
         );
@@ -90,45 +95,55 @@ impl Memory {
         let mut outcomes = Vec::with_capacity(ids.len());
         for (id, number) in ids.iter().zip(&numbers) {
             if let Some(commit) = read_ahead.remove(id) {
-                outcomes.push(Ok(Some(commit)));
-            } else if let Some((outcome, trace)) = read.next() {
+                outcomes.push(Some(Ok(Some(commit))));
+            } else if let Some(Traced { held, trace }) = read.next() {
                 traces.extend(trace.map(|trace| (*number, Some(trace))));
-                outcomes.push(outcome);
+                outcomes.push(held);
+            }
+        }
+        for ((window, number), held) in windows.iter_mut().zip(&numbers).zip(&outcomes) {
+            let is_scored = matches!(held, None | Some(Ok(Some(_))));
+            let trace = traces.get(number).and_then(Option::as_ref);
+            if !(is_scored && trace.is_some_and(Trace::changes_code)) {
+                window.clear();
             }
         }
 
-        let has_code = |outcome: &Outcome| matches!(outcome, Ok(Some(commit)) if commit.files_of(Role::Code).next().is_some());
-        let wanted = windows.par_iter().zip(&outcomes).filter(|(_, outcome)| has_code(outcome));
-        let unknown: BTreeSet<usize> = wanted
-            .flat_map_iter(|(window, _)| {
-                window.iter().copied().filter(|number| !traces.contains_key(number))
-            })
-            .collect();
-        for unknown in Vec::from_iter(unknown).chunks(LONGEST_ROUND) {
+        let ancestors = windows.par_iter().flat_map_iter(|window| window.iter().copied());
+        let unknown: BTreeSet<usize> =
+            ancestors.filter(|number| !traces.contains_key(number)).collect();
+        for unknown in batches(unknown.into_iter(), ANCESTORS_AT_ONCE) {
             let ids: Vec<ObjectId> = unknown.iter().map(|number| ancestry.id(*number)).collect();
-            if read_ahead.len() > LONGEST_ROUND {
+            if read_ahead.len() > ANCESTORS_AT_ONCE {
                 read_ahead.clear();
             }
-            for ((id, number), (outcome, trace)) in
+            for ((id, number), Traced { held, trace }) in
                 ids.iter().zip(unknown).zip(traced(readers, &ids, None, ranker))
             {
-                traces.insert(*number, trace);
-                read_ahead.extend(
-                    outcome.ok().flatten().filter(|_| filter.is_none()).map(|commit| (*id, commit)),
-                );
+                traces.insert(number, trace);
+                if let (Some(Ok(Some(commit))), None) = (held, filter) {
+                    read_ahead.insert(*id, commit);
+                }
             }
         }
 
         let trace = |number: &usize| traces.get(number)?.as_ref();
-        outcomes.into_par_iter().with_max_len(4).enumerate().try_for_each(|(at, mut outcome)| {
-            let window = if has_code(&outcome) { &windows[at][..] } else { &[] };
+        outcomes.into_par_iter().with_max_len(4).enumerate().try_for_each(|(at, held)| {
+            let mut outcome = held.unwrap_or_else(|| readers.reader().read(ids[at]).map(Some));
             if let (Ok(Some(commit)), Some(own)) = (&mut outcome, trace(&numbers[at])) {
                 commit.past =
-                    own.past(commit, &window.iter().filter_map(trace).collect::<Vec<_>>());
+                    own.past(commit, &Vec::from_iter(windows[at].iter().filter_map(trace)));
             }
             each(at, outcome)
         })
     }
+}
+
+#[derive(Default)]
+struct Traced {
+    /// `None` if the commit is too large to hold.
+    held: Option<Outcome>,
+    trace: Option<Trace>,
 }
 
 /// In the order of `ids`.
@@ -137,12 +152,14 @@ fn traced(
     ids: &[ObjectId],
     filter: Option<&PathFilter>,
     ranker: &Ranker,
-) -> Vec<(Outcome, Option<Trace>)> {
-    let read = Mutex::new(Vec::from_iter(ids.iter().map(|_| (Ok(None), None))));
-    _ = readers.read_each(ids, filter, |at, outcome| {
+) -> Vec<Traced> {
+    let read = Mutex::new(Vec::from_iter(ids.iter().map(|_| Traced::default())));
+    _ = readers.read_each(ids.iter().copied(), filter, |at, _, outcome| {
         let commit = outcome.as_ref().ok().and_then(Option::as_ref);
         let trace = commit.map(|commit| Trace::of(commit, ranker.glance(commit)));
-        read.lock().expect("no thread panics with the lock")[at] = (outcome, trace);
+        let held =
+            commit.is_none_or(|commit| commit.bytes() <= LARGEST_HELD_BYTES).then_some(outcome);
+        read.lock().expect("no thread panics with the lock")[at] = Traced { held, trace };
         ControlFlow::Continue(())
     });
     read.into_inner().expect("no thread panics with the lock")

@@ -1,17 +1,18 @@
 //! Scores the commits of several inputs and ranks them.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, mpsc};
 
 use globset::GlobMatcher;
 use patchsift_commit::{Commit, FileChange};
-use patchsift_git::ReadOptions;
+use patchsift_git::{ReadOptions, Repository};
 use patchsift_model::Progress;
 use rayon::prelude::*;
 
+use crate::input::Visit;
+use crate::lineage::Lineage;
+use crate::reading::Reading;
 use crate::shortlist::{Entry, Shortlist, copy_keys};
-use crate::{
-    Announcements, Confidence, Config, Finding, Input, Ranker, Scope, Tally, forge, lineage,
-};
+use crate::{Announcements, Confidence, Config, Finding, Input, Ranker, Scope, Tally, forge};
 
 /// The hunk lines that a finding keeps for a report, beside the hunks that hold its evidence.
 const KEPT_DIFF_LINES: usize = 150;
@@ -42,7 +43,7 @@ pub fn scan(
     let mut findings = candidates(inputs, query, ranker, None, tally, progress);
     query.keep_top(&mut findings);
     add_evidence(inputs, query, ranker, &mut findings, tally);
-    add_lineage(inputs, query, &mut findings, tally);
+
     findings
 }
 
@@ -55,29 +56,22 @@ pub(crate) fn candidates(
     tally: &mut Tally,
     progress: &dyn Progress,
 ) -> Vec<Finding> {
-    let scope = Scope { ranker: Some(ranker.clone()), ..query.scope.clone() };
-    let shortlist = Mutex::new(Shortlist::new(query.top, always));
+    let shared = Mutex::new(Shortlist::new(query.top, always));
+    let shortlist = || shared.lock().expect("no thread panics with the lock");
     let mut announcements = query.announcements.clone();
     for (number, input) in inputs.iter().enumerate() {
         if let Some(repository) = input.repository() {
-            announcements.resolve_merges(repository, &scope.selection);
+            announcements.resolve_merges(repository, &query.scope.selection);
         }
-        input.read(&scope, tally, progress, |position, source, commit| {
-            let shortlist = || shortlist.lock().expect("no thread panics with the lock");
+        let visit = |position, source: &str, commit: Commit| {
             let mut finding = Finding { input: number, ..ranker.assess(&commit, source) };
             finding.announced = announcements.of(&commit, &finding.mentions);
-            finding.decision = commit
-                .id
-                .as_ref()
-                .and_then(|id| query.config.decision_on(id))
-                .map(|decision| decision.reason.clone());
+            let decision = commit.id.as_ref().and_then(|id| query.config.decision_on(id));
+            finding.decision = decision.map(|decision| decision.reason.clone());
             if shortlist().wants(&finding) {
                 // Patch files are each listed: the user chose to keep them.
-                let copy_keys = if input.repository().is_some() {
-                    copy_keys(number, &commit)
-                } else {
-                    Vec::new()
-                };
+                let copy_keys =
+                    input.repository().map_or(Vec::new(), |_| copy_keys(number, &commit));
                 // Explaining every unlikely commit of a history would take as long as scoring it.
                 let is_explained = query.top.is_some() || finding.is_likely();
                 if is_explained && !query.explains_last(input) {
@@ -85,10 +79,20 @@ pub(crate) fn candidates(
                 }
                 shortlist().offer(Entry { finding, position, copy_keys });
             }
+        };
+        let Some(repository) = input.repository() else {
+            input.read_patches(&query.scope, tally, progress, visit);
+            continue;
+        };
+        let lineage = read_history(input, repository, query, ranker, tally, progress, visit);
+        let home_page = forge::home_page_of(repository);
+        shortlist().findings().filter(|finding| finding.input == number).for_each(|finding| {
+            finding.home_page = home_page.clone();
+            lineage.iter().for_each(|lineage| lineage.complete(finding));
         });
     }
 
-    let mut findings = shortlist.into_inner().expect("no thread panics with the lock").finish();
+    let mut findings = shared.into_inner().expect("no thread panics with the lock").finish();
     findings.retain(|finding| {
         let is_announced = query.only_unannounced && !finding.announced.is_empty();
         let is_decided = query.top.is_some() && finding.decision.is_some();
@@ -97,6 +101,37 @@ pub(crate) fn candidates(
         !is_announced && !is_decided && (query.top.is_none() || finding.duplicate_of.is_none())
     });
     findings
+}
+
+/// Selecting the commits, and then tracing their lineage, takes one thread. The others score meanwhile.
+fn read_history(
+    input: &Input,
+    repository: &Repository,
+    query: &Query,
+    ranker: &Ranker,
+    tally: &mut Tally,
+    progress: &dyn Progress,
+    visit: impl Visit + Send,
+) -> Option<Lineage> {
+    let Scope { selection, paths } = &query.scope;
+    let (sender, commits) = mpsc::channel();
+    let mut reading = Reading::new(repository, false, Some(ranker));
+    progress.start(&input.name, 0);
+    // The first closure runs first, so even a lone thread never waits for itself.
+    let ((selected, lineage), ()) = rayon::join(
+        || {
+            let selected = repository.history_with(selection, move |id| _ = sender.send(id));
+            let history = selected.as_ref().ok().filter(|history| !history.commits.is_empty());
+            let lineage = history.map(|history| {
+                progress.set_steps(history.commits.len());
+                Lineage::read(repository, history, query.tag_pattern.as_ref())
+            });
+            (selected, lineage)
+        },
+        || input.read_commits(&mut reading, commits.into_iter(), paths, tally, progress, visit),
+    );
+    input.account(selected, tally);
+    lineage?.map_err(|error| tally.fail(&input.name, error)).ok()
 }
 
 impl Query {
@@ -130,34 +165,19 @@ pub(crate) fn add_evidence(
     for (number, input) in inputs.iter().enumerate().filter(|(_, input)| query.explains_last(input))
     {
         let Some(repository) = input.repository() else { continue };
-        let reader = || repository.reader(ReadOptions { with_source: ranker.needs_source() });
+        let readers = repository.readers(ReadOptions { with_source: ranker.needs_source() });
         let own = findings.par_iter_mut().filter(|finding| finding.input == number);
-        let explained = own.try_for_each_init(reader, |reader, finding| {
-            let Some(id) = finding.object_id() else { return Ok(()) };
-            let past = finding.past;
-            reader.read(id).map(|commit| query.explain(ranker, finding, Commit { past, ..commit }))
-        });
+        let explained = own.try_for_each_init(
+            || readers.reader(),
+            |reader, finding| {
+                let Some(id) = finding.object_id() else { return Ok(()) };
+                let past = finding.past;
+                reader
+                    .read(id)
+                    .map(|commit| query.explain(ranker, finding, Commit { past, ..commit }))
+            },
+        );
         if let Err(error) = explained {
-            tally.fail(&input.name, error);
-        }
-    }
-}
-
-pub(crate) fn add_lineage(
-    inputs: &[Input],
-    query: &Query,
-    findings: &mut [Finding],
-    tally: &mut Tally,
-) {
-    for (number, input) in inputs.iter().enumerate() {
-        let Some(repository) = input.repository() else { continue };
-        let mut own: Vec<&mut Finding> =
-            findings.iter_mut().filter(|finding| finding.input == number).collect();
-        let home = forge::home_page_of(repository);
-        own.iter_mut().for_each(|finding| finding.home_page = home.clone());
-        if !own.is_empty()
-            && let Err(error) = lineage::trace(repository, &mut own, query.tag_pattern.as_ref())
-        {
             tally.fail(&input.name, error);
         }
     }

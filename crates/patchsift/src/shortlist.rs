@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use patchsift_commit::Commit;
+use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Confidence, Finding};
@@ -53,6 +54,10 @@ impl Shortlist {
             self.trim();
             self.next_trim = 2 * self.entries.len();
         }
+    }
+
+    pub fn findings(&mut self) -> impl ParallelIterator<Item = &mut Finding> {
+        self.entries.par_iter_mut().map(|entry| &mut entry.finding)
     }
 
     /// Best first, with copies marked. It may hold more than the top.

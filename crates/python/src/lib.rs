@@ -73,7 +73,7 @@ mod _native {
                 let (inputs, mut tally) = ([Input::open(&given)?], Tally::default());
                 let (query, ranker) = parse(&choices)?.prepare(&inputs, ranker, &mut tally)?;
                 let [input] = inputs;
-                let stream = patchsift::Stream::new(input, query.scope, &mut tally);
+                let stream = patchsift::Stream::new(input, query.scope, ranker.clone(), &mut tally);
                 Ok(Stream { state: Arc::new(Mutex::new((stream, tally))), ranker, jobs })
             })
         }
@@ -174,7 +174,7 @@ mod _native {
             let (state, ranker) = (self.state.clone(), self.ranker.clone());
             run(py, self.jobs, move |progress| {
                 let (stream, tally) = &mut *state.lock().ok().context("the scan has failed")?;
-                let batch = stream.next(&ranker, tally, progress, |finding, _| finding);
+                let batch = stream.next(tally, progress, |finding, _| finding);
                 Ok((
                     Report::of(batch.as_deref().unwrap_or_default(), &ranker, tally)?,
                     batch.is_some(),

@@ -114,9 +114,10 @@ impl Watcher {
         let mut unscored = store.unscored(one.id, &added, &self.fingerprint)?;
         unscored.reverse();
         progress.start(&one.source.name, unscored.len());
-        let (mut stream, mut tally) = (Stream::of_commits(input, unscored), Tally::default());
+        let (mut stream, mut tally) =
+            (Stream::of_commits(input, unscored, ranker.clone()), Tally::default());
         let keep = |finding, commit| Scored::new(finding, &commit);
-        while let Some(batch) = stream.next(ranker, &mut tally, progress, keep) {
+        while let Some(batch) = stream.next(&mut tally, progress, keep) {
             let batch: Vec<Scored> = batch.into_iter().collect::<Result<_>>()?;
             round.found +=
                 store.insert(one.id, &batch, [&self.model, &self.fingerprint], self.notify)?;
