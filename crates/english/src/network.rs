@@ -5,7 +5,9 @@
 
 use std::ops::Range;
 
-use crate::matrix::{Matrix, add_product, add_scaled, dot, vectorized};
+use patchsift_simd::{add_scaled, dot, multiply_into, vectorised};
+
+use crate::matrix::Matrix;
 use crate::transition::{Attachment, LABELS, Move, SLOTS, State, TRAIT_VALUES, TRAITS};
 
 pub(crate) const WIDTH: usize = 96;
@@ -79,7 +81,7 @@ impl Network {
     /// Adds one layer's output to `words`, and returns that output.
     pub fn convolve(&self, layer: usize, words: &mut Matrix, layout: &Layout) -> Matrix {
         let mut output = Matrix::zeros(layout.height, WIDTH);
-        add_product(output.inner_mut(), words.view(0), &self.convolutions[layer].values, WIDTH);
+        multiply_into(output.inner_mut(), words.view(0), &self.convolutions[layer].values, WIDTH);
         for row in layout.word_rows() {
             let values = output.row_mut(row).iter_mut().zip(words.row_mut(row));
             for ((value, word), bias) in values.zip(self.biases.row(layer)) {
@@ -95,12 +97,17 @@ impl Network {
 
     pub fn project(&self, words: &Matrix) -> Matrix {
         let mut projected = Matrix::zeros(words.height(), SLOTS * HIDDEN);
-        add_product(projected.inner_mut(), words.view(1), &self.projection.values, SLOTS * HIDDEN);
+        multiply_into(
+            projected.inner_mut(),
+            words.view(1),
+            &self.projection.values,
+            SLOTS * HIDDEN,
+        );
         projected
     }
 
     fn decode(&self, projected: &Matrix, rows: Range<usize>) -> Vec<Attachment> {
-        vectorized(
+        vectorised(
             #[inline(always)]
             || {
                 let mut state = State::new(rows.len());

@@ -1,6 +1,8 @@
 //! Adam with decoupled weight decay, a row at a time so that unused embeddings cost nothing.
 
-use crate::matrix::{Matrix, vectorized};
+use patchsift_simd::vectorised;
+
+use crate::matrix::Matrix;
 
 const MEAN_DECAY: f32 = 0.9;
 const SQUARE_DECAY: f32 = 0.995;
@@ -27,7 +29,7 @@ impl Adam {
         rows: impl Iterator<Item = usize>,
         rate: f32,
     ) {
-        vectorized(
+        vectorised(
             #[inline(always)]
             || {
                 for row in rows {

@@ -1,8 +1,10 @@
 //! The loss on a batch of paragraphs, and its gradient by backpropagation.
 
+use patchsift_simd::{add_scaled, multiply_into, vectorised};
+
 use super::corpus::{VECTOR_SCALE, VECTOR_WIDTH};
 use super::oracle;
-use crate::matrix::{Matrix, add_product, add_scaled, vectorized};
+use crate::matrix::Matrix;
 use crate::network::{
     HIDDEN, Hidden, LAYERS, Layout, Network, WIDTH, WINDOW, best, first_label_row, slot_columns,
 };
@@ -71,7 +73,7 @@ impl Pass<'_> {
 
         let mut d_projected = Matrix::zeros(layout.height, projected.width);
         for (example, rows) in batch.iter().zip(&layout.paragraphs) {
-            vectorized(
+            vectorised(
                 #[inline(always)]
                 || self.follow(example.attachments, &projected, &mut d_projected, rows.start),
             );
@@ -151,7 +153,7 @@ impl Pass<'_> {
     ) {
         let weights = &self.weights.imitation;
         let mut predicted = Matrix::zeros(layout.height, VECTOR_WIDTH);
-        add_product(&mut predicted.values, words.view(0), &weights.values, VECTOR_WIDTH);
+        multiply_into(&mut predicted.values, words.view(0), &weights.values, VECTOR_WIDTH);
         let targets = batch.iter().flat_map(|example| example.vectors.chunks_exact(VECTOR_WIDTH));
         let mut squares = [0.0; VECTOR_WIDTH];
         for (row, target) in layout.word_rows().zip(targets) {
@@ -182,14 +184,14 @@ impl Pass<'_> {
             add_scaled(gradient.biases.row_mut(layer), 1.0, row);
         }
         let d_weights = &mut gradient.convolutions[layer].values;
-        add_product(d_weights, input.view(0).transposed(), d_output.inner(), WIDTH);
+        multiply_into(d_weights, input.view(0).transposed(), d_output.inner(), WIDTH);
         // Going back is the same convolution with its taps transposed and in reverse order.
         let taps = self.weights.network.convolutions[layer].values.chunks_exact(WIDTH * WIDTH);
         let mut mirrored = Matrix::zeros(WINDOW * WIDTH, WIDTH);
         for (tap, into) in taps.rev().zip(mirrored.values.chunks_exact_mut(WIDTH * WIDTH)) {
             transpose(tap, WIDTH, into);
         }
-        add_product(d_words.inner_mut(), d_output.view(0), &mirrored.values, WIDTH);
+        multiply_into(d_words.inner_mut(), d_output.view(0), &mirrored.values, WIDTH);
     }
 }
 
@@ -201,10 +203,15 @@ fn back_through(
     d_input: &mut Matrix,
     d_output: &Matrix,
 ) {
-    add_product(&mut d_weights.values, input.view(0).transposed(), &d_output.values, weights.width);
+    multiply_into(
+        &mut d_weights.values,
+        input.view(0).transposed(),
+        &d_output.values,
+        weights.width,
+    );
     let mut transposed = Matrix::zeros(weights.width, input.width);
     transpose(&weights.values, weights.width, &mut transposed.values);
-    add_product(&mut d_input.values, d_output.view(0), &transposed.values, input.width);
+    multiply_into(&mut d_input.values, d_output.view(0), &transposed.values, input.width);
 }
 
 fn transpose(values: &[f32], width: usize, into: &mut [f32]) {

@@ -10,7 +10,6 @@ mod matrix;
 mod norm;
 mod pooling;
 mod product;
-pub mod simd;
 
 use std::fmt::Debug;
 
@@ -28,8 +27,9 @@ pub use check::check;
 pub use groups::Groups;
 pub use matrix::Matrix;
 pub use norm::LayerNorm;
+pub use patchsift_simd::{self as simd, Strided, multiply_into};
 pub use pooling::{max_rows, select_rows, sum_rows};
-pub use product::{Strided, affine, multiply, multiply_into};
+pub use product::{affine, multiply};
 
 use crate::Cpu;
 

@@ -1,29 +1,7 @@
-//! Arithmetic that the compiler can vectorise, and the choice of instructions at run time.
-
-use pulp::WithSimd;
+//! Arithmetic that the compiler can vectorise.
 
 /// Rows of scores are filled up to a multiple of this, so that all their work is vectorised.
 pub const LANES: usize = 16;
-
-/// Runs `work` with the widest vectors that this CPU has.
-///
-/// Only inlined code gains: mark a closure `#[inline(always)]`, and write plain loops in it.
-#[inline]
-pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    // This bound makes the closure `FnOnce` itself. Any other is called through a shim that
-    // is not inlined.
-    with_vectors(work)
-}
-
-#[inline]
-pub(super) fn with_vectors<W: WithSimd>(work: W) -> W::Output {
-    // pulp's own choice leaves AVX2 out under the features that burn selects.
-    #[cfg(target_arch = "x86_64")]
-    if let (None, Some(avx2)) = (pulp::x86::V4::try_new(), pulp::x86::V3::try_new()) {
-        return pulp::Simd::vectorize(avx2, work);
-    }
-    pulp::Arch::new().dispatch(work)
-}
 
 /// `tanh` to within 1e-6, as a ratio of polynomials (Eigen's coefficients).
 #[inline(always)]
