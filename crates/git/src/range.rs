@@ -106,8 +106,8 @@ fn ends_of_all(repo: &gix::Repository, words: &[&str]) -> Result<Ends, Error> {
             negated = !negated;
             continue;
         }
-        let Ends { tips, hidden } = ends_of(repo, word)?;
-        let (tips, hidden) = if negated { (hidden, tips) } else { (tips, hidden) };
+        let ends = ends_of(repo, word)?;
+        let Ends { tips, hidden } = if negated { ends.negated() } else { ends };
         all.tips.extend(tips);
         all.hidden.extend(hidden);
     }
@@ -123,6 +123,14 @@ fn ends_of(repo: &gix::Repository, word: &str) -> Result<Ends, Error> {
         _ if word.starts_with('-') => return Err(Error::UnsupportedOption(word.into())),
         _ => None,
     };
+    if ["^-", "^!", "^@"].iter().any(|parents| word.contains(parents)) {
+        // With these, gix panics on a range, which git refuses, and overlooks a negation.
+        if word.contains("..") || word.starts_with("^^") {
+            return Err(Error::UnknownRevision(word.into()));
+        } else if let Some(negated) = word.strip_prefix('^') {
+            return ends_of(repo, negated).map(Ends::negated);
+        }
+    }
     let specs = if let Some(prefix) = prefix {
         let head = single(repo, "HEAD").ok().filter(|_| word == "--all");
         references(repo, prefix)?
@@ -172,6 +180,10 @@ pub(crate) fn peeled(repo: &gix::Repository, id: ObjectId) -> Option<gix::Commit
 }
 
 impl Ends {
+    fn negated(self) -> Self {
+        Self { tips: self.hidden, hidden: self.tips }
+    }
+
     /// `None` if `spec` names something other than commits.
     fn add(&mut self, repo: &gix::Repository, spec: Spec) -> Option<()> {
         let commit = |id| peeled(repo, id);

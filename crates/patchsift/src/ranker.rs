@@ -10,6 +10,12 @@ use patchsift_model::{Bundle, Judgement, Model, sigmoid};
 use crate::terms::EXTRA_TERM_BONUS;
 use crate::{Confidence, Evidence, FileSummary, Finding, Mentions, Terms, registry};
 
+/// Weights that overflow must not pass for an all-clear.
+const UNSCORED: Judgement = Judgement {
+    logit: f32::INFINITY,
+    note: Some("listed first because the model could not score it: train the model again"),
+};
+
 /// A clone shares the weights.
 #[derive(Clone)]
 pub struct Ranker {
@@ -71,7 +77,8 @@ impl Ranker {
     /// A finding with no evidence yet. `source` says where the commit was read from.
     pub fn assess(&self, commit: &Commit, source: &str) -> Finding {
         let mentions = Mentions::of(commit);
-        let Judgement { logit, note } = self.model.judge(&self.terms.without_ignored(commit));
+        let judgement = self.model.judge(&self.terms.without_ignored(commit));
+        let Judgement { logit, note } = if judgement.logit.is_nan() { UNSCORED } else { judgement };
         let term = self.terms.extra_in(commit);
         let bonus = if mentions.claim_a_fix { self.card.advisory_bonus } else { 0.0 };
         let score =

@@ -60,6 +60,10 @@ impl Bundle {
         T::deserialize(&self.card.settings).context("the bundle's settings do not fit its model")
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.tensors.keys().map(String::as_str)
+    }
+
     pub fn put_bytes(&mut self, name: &str, bytes: Vec<u8>) {
         self.put(name, Dtype::U8, &[bytes.len()], bytes);
     }

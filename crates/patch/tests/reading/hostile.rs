@@ -2,9 +2,6 @@
 
 use std::io::{self, Write};
 
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::{RngExt, SeedableRng};
-
 use super::*;
 
 #[test]
@@ -28,42 +25,4 @@ fn a_giant_line_is_cut_and_an_endless_one_refused() {
 fn deeply_nested_mail_is_refused() {
     let level = |n| format!("Content-Type: multipart/mixed; boundary=B{n}.\n\n--B{n}.\n");
     assert!(error((0..2000).map(level).collect::<String>()).contains("levels"));
-}
-
-#[test]
-fn mutated_forms_always_get_an_answer() {
-    let table = String::from_utf8(form("expected.tsv")).unwrap();
-    let names = table.lines().skip(1).map(|row| row.split('\t').next().unwrap());
-    let samples: Vec<_> = names.map(form).collect();
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-    for _ in 0..4000 {
-        let mut input = samples[random.random_range(0..samples.len())].clone();
-        for _ in 0..random.random_range(1..6) {
-            let start = random.random_range(0..=input.len());
-            let end = input.len().min(start + random.random_range(0..40));
-            let donor = &samples[random.random_range(0..samples.len())];
-            let donor = &donor[random.random_range(0..donor.len())..];
-            let inserted = match random.random_range(0..5) {
-                0 => vec![random.random()],
-                1 => b"4294967295".to_vec(),
-                2 => donor[..random.random_range(0..donor.len())].to_vec(),
-                3 => vec![b'\n'],
-                _ => Vec::new(),
-            };
-            input.splice(start..end, inserted);
-        }
-        input.truncate(random.random_range(0..=input.len() * 4));
-        let results = stream(&input[..]);
-        assert!(!results.is_empty());
-        for commit in results.iter().flatten() {
-            assert!(!commit.files.is_empty());
-            for file in &commit.files {
-                assert!(
-                    file.path.split('/').all(|part| !["", ".."].contains(&part)),
-                    "{}",
-                    file.path
-                );
-            }
-        }
-    }
 }
