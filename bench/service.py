@@ -19,42 +19,15 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-
-def run(*words: object, check: bool = True) -> subprocess.CompletedProcess[str]:
-    command = list(map(str, words))
-    return subprocess.run(command, capture_output=True, text=True, check=check)
-
-
-def seconds(*words: object) -> float:
-    started = time.perf_counter()
-    subprocess.run(
-        list(map(str, words)),
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        check=True,
-    )
-    return time.perf_counter() - started
+from commands import run, seconds, served
 
 
 def query(sql: str, database: str = "w.db") -> list[Any]:
     with contextlib.closing(sqlite3.connect(database, timeout=30)) as connection:
         return connection.execute(sql).fetchall()
-
-
-@contextlib.contextmanager
-def served() -> Iterator[tuple[str, int]]:
-    """The address and the process id. The server ends by `kill -9`."""
-    command = ["patchsift", "serve", "--listen", "127.0.0.1:0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stderr
-            yield server.stderr.readline().split("//")[1].strip(), server.pid
-        finally:
-            server.kill()
 
 
 def call(address: str, path: str, change: object = None) -> Any:
