@@ -138,3 +138,18 @@ impl Vocabulary {
 fn range_of(key: Key) -> usize {
     (key >> (Key::BITS - RANGE_BITS)) as usize
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_are_found_in_crowded_empty_and_last_ranges() {
+        let keys: Vec<Key> = (0..40).map(|n| 2 * n).chain([1 << 20, Key::MAX - 1]).collect();
+        let vocabulary = Vocabulary::new(keys.clone(), vec![1.0; keys.len()]);
+        let asked = (0..99).chain([1 << 19, 1 << 20, Key::MAX - 1, Key::MAX]);
+        let mut found = Vector::new();
+        vocabulary.look_up(&Vec::from_iter(asked.map(|key| (key, 1))), &mut found);
+        assert_eq!(Vec::from_iter(found.iter().map(|(column, _)| vocabulary.key(*column))), keys);
+    }
+}

@@ -27,7 +27,9 @@ pub(crate) struct Scratch {
 
 impl Packs {
     pub fn open(store: &gix::odb::Store, most_bytes: usize) -> Self {
-        let files = std::fs::read_dir(store.path().join("pack")).into_iter().flatten().flatten();
+        let folders = store.alternate_db_paths().into_iter().flatten().chain([store.path().into()]);
+        let files =
+            folders.flat_map(|folder| std::fs::read_dir(folder.join("pack"))).flatten().flatten();
         let mut indexes: Vec<_> =
             files.filter(|file| file.path().extension().is_some_and(|end| end == "idx")).collect();
         indexes.sort_by_cached_key(|file| Reverse(file.metadata().map_or(0, |facts| facts.len())));

@@ -44,6 +44,22 @@ impl Readers {
         !self.subfolder.is_empty() || !filter.is_empty()
     }
 
+    /// What `view` makes of each of `commits`, in their order.
+    pub fn map<T: Send>(
+        &self,
+        commits: &[ObjectId],
+        filter: Option<&PathFilter>,
+        view: impl Fn(Result<Option<Commit>, Error>) -> T + Sync,
+    ) -> Vec<T> {
+        let views = Mutex::new(Vec::from_iter(commits.iter().map(|_| None)));
+        _ = self.read_each(commits.iter().copied(), filter, |at, _, outcome| {
+            let view = view(outcome);
+            views.lock().expect("no thread panics with the lock")[at] = Some(view);
+            ControlFlow::Continue(())
+        });
+        views.into_inner().expect("no thread panics with the lock").into_iter().flatten().collect()
+    }
+
     /// Reads `commits` in parallel, and passes each to `each` with its position, until that breaks.
     /// `None` is a commit that touches none of the filter's paths in the opened folder.
     pub fn read_each(

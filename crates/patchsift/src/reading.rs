@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use patchsift_commit::{Commit, PathFilter};
 use patchsift_git::{Ancestry, Error, ObjectId, ReadOptions, Readers, Repository, batches};
@@ -139,7 +139,6 @@ impl Memory {
     }
 }
 
-#[derive(Default)]
 struct Traced {
     /// `None` if the commit is too large to hold.
     held: Option<Outcome>,
@@ -153,14 +152,10 @@ fn traced(
     filter: Option<&PathFilter>,
     ranker: &Ranker,
 ) -> Vec<Traced> {
-    let read = Mutex::new(Vec::from_iter(ids.iter().map(|_| Traced::default())));
-    _ = readers.read_each(ids.iter().copied(), filter, |at, _, outcome| {
+    readers.map(ids, filter, |outcome| {
         let commit = outcome.as_ref().ok().and_then(Option::as_ref);
         let trace = commit.map(|commit| Trace::of(commit, ranker.glance(commit)));
-        let held =
-            commit.is_none_or(|commit| commit.bytes() <= LARGEST_HELD_BYTES).then_some(outcome);
-        read.lock().expect("no thread panics with the lock")[at] = Traced { held, trace };
-        ControlFlow::Continue(())
-    });
-    read.into_inner().expect("no thread panics with the lock")
+        let is_held = commit.is_none_or(|commit| commit.bytes() <= LARGEST_HELD_BYTES);
+        Traced { held: is_held.then_some(outcome), trace }
+    })
 }

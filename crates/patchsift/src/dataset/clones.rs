@@ -15,6 +15,9 @@ use super::Builder;
 use super::lists::{self, Listed, Pool};
 use crate::Day;
 
+/// Commits that are read at a time.
+const BATCH: usize = 256;
+
 /// Where clones lie, and how much of each to take.
 pub struct Clones<'a> {
     /// A folder of clones, or a path with `{owner}` and `{name}`. Without it, `repo` is a path or a URL.
@@ -133,22 +136,32 @@ impl Builder<'_> {
         }
 
         let mut writer = self.corpus.writer(job.project.clone())?;
-        let mut reader = repository.reader(ReadOptions { with_source: true });
+        let readers = repository.readers(ReadOptions { with_source: true });
         let mut fixes = HashSet::new();
-        for (id, record) in wanted {
-            match reader.read(id) {
-                Ok(commit) => {
-                    let prints = if is_training_pool { fingerprints(&commit) } else { Vec::new() };
-                    let is_copy = record.label != Label::Fix
-                        && prints.iter().any(|print| fixes.contains(print));
-                    if record.label.is_positive() {
-                        fixes.extend(prints);
-                    }
-                    if !is_copy {
-                        writer.push(record, &commit)?;
-                    }
+        let mut write = |record: &Record, commit: &Commit| {
+            let prints = if is_training_pool { fingerprints(commit) } else { Vec::new() };
+            let is_copy =
+                record.label != Label::Fix && prints.iter().any(|print| fixes.contains(print));
+            if record.label.is_positive() {
+                fixes.extend(prints);
+            }
+            if is_copy { Ok(()) } else { writer.push(record.clone(), commit) }
+        };
+        // Each batch is written while the next is read. An empty one lets the last be written.
+        let mut unwritten: Vec<(&Record, Commit)> = Vec::new();
+        for batch in wanted.chunks(BATCH).chain([&[][..]]) {
+            let ids: Vec<ObjectId> = batch.iter().map(|(id, _)| *id).collect();
+            let (written, outcomes) = rayon::join(
+                || unwritten.iter().try_for_each(|(record, commit)| write(record, commit)),
+                || readers.map(&ids, None, |outcome| outcome),
+            );
+            written?;
+            unwritten.clear();
+            for ((_, record), outcome) in batch.iter().zip(outcomes) {
+                match outcome {
+                    Ok(commit) => unwritten.extend(commit.map(|commit| (record, commit))),
+                    Err(error) => fail(&record.id, &error),
                 }
-                Err(error) => fail(&record.id, &error),
             }
         }
         // With no recipe, the next run tries the project again.
