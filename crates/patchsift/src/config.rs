@@ -63,6 +63,11 @@ impl Config {
     }
 
     fn parse(text: &str) -> Result<Self> {
+        // A garbled term or path would silently match nothing.
+        if let Some(line) = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER))
+        {
+            bail!("line {} is not UTF-8: save the file as UTF-8", line + 1);
+        }
         let mut config: Self = toml::from_str(text).map_err(|error| {
             let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
             anyhow::anyhow!("line {line}: {}", error.message())

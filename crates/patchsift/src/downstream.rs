@@ -68,12 +68,19 @@ impl Downstream {
         };
 
         let mut downstream = Self { tree, history, patches: Vec::new() };
-        let own_series =
-            folder.map(|folder| folder.join(DEBIAN_SERIES)).filter(|series| has_entries(series));
-        let own_patches =
-            own_series.map(|series| series.with_file_name("")).filter(|_| copy.patches.is_empty());
-        let applied =
-            folder.and_then(|folder| std::fs::read_to_string(folder.join(APPLIED_PATCHES)).ok());
+        let mut own_text = |name| {
+            let text = folder.map_or(Ok(None), |folder| text_within(folder, name));
+            text.unwrap_or_else(|error| {
+                tally.add_problem(error);
+                None
+            })
+        };
+        let has_series = copy.patches.is_empty()
+            && own_text(DEBIAN_SERIES).is_some_and(|text| has_entries(&text));
+        let own_patches = folder
+            .filter(|_| has_series)
+            .map(|folder| folder.join(DEBIAN_SERIES).with_file_name(""));
+        let applied = own_text(APPLIED_PATCHES);
         for patches in copy.patches.iter().chain(&own_patches) {
             downstream.add_patches(patches, applied.as_deref().unwrap_or_default(), tally);
         }
@@ -150,8 +157,19 @@ impl Downstream {
     }
 }
 
+/// `None` if there is no such file. The copy is untrusted, and a link may lead anywhere.
+fn text_within(folder: &Path, name: &str) -> Result<Option<String>> {
+    let path = folder.join(name);
+    let Ok(real) = path.canonicalize() else { return Ok(None) };
+    ensure!(
+        real.starts_with(folder.canonicalize()?) && real.is_file(),
+        "{} is no file within the copy, so it is not read: name the patches with --patches",
+        path.display()
+    );
+    crate::dataset::read_text(&real).map(Some)
+}
+
 /// Many packages ship a `series` with nothing in it.
-fn has_entries(series: &Path) -> bool {
-    let is_entry = |line: &str| !line.trim().is_empty() && !line.trim().starts_with('#');
-    crate::dataset::read_text(series).is_ok_and(|text| text.lines().any(is_entry))
+fn has_entries(series: &str) -> bool {
+    series.lines().any(|line| !line.trim().is_empty() && !line.trim().starts_with('#'))
 }

@@ -1,8 +1,6 @@
 //! Finds out what an `INPUT` is, and streams its commits.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -13,16 +11,13 @@ use patchsift_commit::{Commit, PathFilter};
 use patchsift_git::remote::{self, Transfer};
 use patchsift_git::{History, ObjectId, Repository, Selection};
 use patchsift_model::{Progress, Silent};
-use rayon::prelude::*;
 
+use crate::patches::Patches;
 use crate::reading::Reading;
 use crate::tally::counted;
 use crate::{Ranker, Tally};
 
-/// Patches are parsed in order on one thread, and this many are then handled in parallel.
-const PATCH_BATCH: usize = 256;
-
-const CANCELLED: &str = "reading was cancelled";
+pub(crate) const CANCELLED: &str = "reading was cancelled";
 
 pub struct Input {
     /// As the user gave it, less any credentials.
@@ -135,17 +130,10 @@ impl Input {
                 .fail(&self.name, "patches have no revisions to choose from: leave out --range");
         }
         progress.start(&self.name, 0);
-        let mut patches = Patches { scope, tally, progress, visit, batch: Vec::new(), position: 0 };
+        let mut patches = Patches::new(scope, tally, progress, visit);
         match &self.kind {
             Kind::PatchFile(path) => patches.read_file(path),
-            Kind::PatchFolder(folder) => {
-                for entry in patchsift_patch::list_folder(folder) {
-                    match entry {
-                        Ok(path) => patches.read_file(&path),
-                        Err(error) => patches.tally.add_problem(error),
-                    }
-                }
-            }
+            Kind::PatchFolder(folder) => patches.read_folder(folder),
             _ => patches.read(std::io::stdin().lock(), &self.name, None),
         }
         patches.flush();
@@ -173,7 +161,7 @@ impl Input {
             let id = repository.resolve(wanted.unwrap_or("HEAD")).context(self.name.clone())?;
             let commit =
                 Reading::new(repository, true, ranker).one(id).context(self.name.clone())?;
-            count(&mut tally, &commit);
+            tally.count(&commit);
             return Ok((commit, tally));
         }
         let is_wanted = |position: usize, commit: &Commit| match wanted {
@@ -228,7 +216,7 @@ impl Input {
         _ = reading.read_each(commits, Some(paths), |position, id, outcome| {
             match outcome {
                 Ok(Some(commit)) => {
-                    count(&mut tally(), &commit);
+                    tally().count(&commit);
                     visit(position, &self.name, commit);
                 }
                 Ok(None) => tally().outside_paths += 1,
@@ -272,69 +260,5 @@ impl Kind {
             Err(patchsift_git::Error::NotARepository) => Ok(Self::PatchFolder(path.into())),
             found => Ok(found?),
         }
-    }
-}
-
-fn count(tally: &mut Tally, commit: &Commit) {
-    tally.read += 1;
-    tally.truncated += usize::from(commit.is_truncated());
-    tally.incomplete += usize::from(commit.is_incomplete());
-}
-
-struct Patches<'a, V> {
-    scope: &'a Scope,
-    tally: &'a mut Tally,
-    progress: &'a dyn Progress,
-    visit: V,
-    batch: Vec<(usize, String, Commit)>,
-    position: usize,
-}
-
-impl<V: Visit> Patches<'_, V> {
-    fn read_file(&mut self, path: &Path) {
-        let source = path.display().to_string();
-        match File::open(path) {
-            Ok(file) => self.read(
-                file,
-                &source,
-                path.file_name().map(|name| name.to_string_lossy()).as_deref(),
-            ),
-            Err(error) => self.tally.fail(&source, format!("cannot open it: {error}")),
-        }
-    }
-
-    fn read(&mut self, bytes: impl Read, source: &str, file_name: Option<&str>) {
-        patchsift_patch::read(bytes, file_name, |outcome| match outcome {
-            Ok(commit) => self.accept(source, commit),
-            Err(error) => self.tally.fail(source, error),
-        });
-    }
-
-    fn accept(&mut self, source: &str, commit: Commit) {
-        // A patch with no date is kept: hiding it could hide a fix.
-        if commit.date().is_some_and(|date| !self.scope.selection.committed.contains(&date)) {
-            self.tally.outside_dates += 1;
-        } else if commit.unlisted_files == 0 && !self.scope.paths.accepts("", &commit.files) {
-            self.tally.outside_paths += 1;
-        } else {
-            count(self.tally, &commit);
-            self.batch.push((self.position, source.into(), commit));
-            self.position += 1;
-            if self.batch.len() == PATCH_BATCH {
-                self.flush();
-            }
-        }
-    }
-
-    fn flush(&mut self) {
-        self.progress.advance(self.batch.len());
-        if self.progress.is_cancelled() {
-            self.batch.clear();
-            return self.tally.add_problem(CANCELLED);
-        }
-        let visit = &self.visit;
-        self.batch
-            .par_drain(..)
-            .for_each(|(position, source, commit)| visit(position, &source, commit));
     }
 }

@@ -41,6 +41,7 @@ mod mentions;
 mod missing;
 pub mod osv;
 pub mod output;
+mod patches;
 mod ranker;
 mod reading;
 pub mod registry;

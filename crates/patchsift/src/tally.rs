@@ -1,5 +1,7 @@
 //! What a run read, skipped and failed on.
 
+use patchsift_commit::Commit;
+
 /// A damaged repository can fail on every commit; the first few say why.
 const MAX_KEPT_PROBLEMS: usize = 50;
 
@@ -29,6 +31,12 @@ pub struct Tally {
 impl Tally {
     /// What to say of a run that read nothing and met no problem.
     pub const NOTHING_READ: &str = "no commit was read: widen the range, the dates or the paths";
+
+    pub(crate) fn count(&mut self, commit: &Commit) {
+        self.read += 1;
+        self.truncated += usize::from(commit.is_truncated());
+        self.incomplete += usize::from(commit.is_incomplete());
+    }
 
     pub fn fail(&mut self, source: &str, cause: impl std::fmt::Display) {
         self.add_problem(format_args!("{source}: {cause:#}"));

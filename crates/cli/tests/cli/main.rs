@@ -10,6 +10,9 @@ mod ranges;
 mod repositories;
 mod serving;
 mod settings;
+mod stored;
 mod support;
+#[cfg(unix)]
+mod untrusted;
 mod watching;
 mod web;

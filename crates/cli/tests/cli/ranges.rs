@@ -16,6 +16,8 @@ fn ranges_mean_what_they_mean_to_git() {
         "main ^v1",
         "v2^!",
         "joined^@",
+        "joined ^v3^@",
+        "v3 ^v2^-",
         "--all --not v2",
         "--first-parent joined",
         "--tags",
@@ -39,6 +41,7 @@ fn a_wrong_range_names_its_cause() {
     let sandbox = Sandbox::with_history();
     sandbox.scan("repo --range v3..v1").fails("use `v1..v3`");
     sandbox.scan("repo --range v1..nope").fails("unknown revision `v1..nope`");
+    sandbox.scan("repo --range v1..v3^-1").fails("unknown revision");
     sandbox.scan("repo --range v1:README").fails("names no commit");
     sandbox.scan("repo --range --author=x").fails("not supported");
     sandbox.scan("repo --range v1..v1").fails("no commit was read");
@@ -102,4 +105,16 @@ fn history_raises_a_score_and_no_range_or_filter_changes_it() {
     );
     sandbox.write("last.patch", sandbox.git("-C repo format-patch -1 --stdout"));
     assert!(score("last.patch") < whole);
+}
+
+#[test]
+fn a_commit_too_large_to_hold_still_gets_its_past() {
+    let sandbox = Sandbox::with_history();
+    let large = format!("{}\n", "x".repeat(490)).repeat(590);
+    sandbox.commit("Large", &[("src/large.c", &large)]);
+    sandbox.write("large.patch", sandbox.git("-C repo format-patch -1 --stdout"));
+    let [alone, with_past] =
+        ["large.patch", "repo"].map(|input| sandbox.scan(input).exits(0).row("Large"));
+    assert_eq!(with_past["files"], alone["files"]);
+    assert!(with_past["score"].as_f64() > alone["score"].as_f64());
 }

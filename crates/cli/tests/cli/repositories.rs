@@ -34,8 +34,8 @@ fn bare_clones_worktrees_and_git_folders_score_alike() {
 fn sha256_and_reftable_repositories_are_read() {
     for (option, digits) in [("--object-format=sha256", 64), ("--ref-format=reftable", 40)] {
         let sandbox = Sandbox::new();
-        if digits == 40 && !sandbox.git("help --config").contains("init.defaultRefFormat") {
-            continue; // This git predates reftables.
+        if digits == 40 && !sandbox.has_reftables() {
+            continue;
         }
         sandbox.git(&format!("init -q {option} repo"));
         sandbox.add_history();
@@ -116,22 +116,6 @@ fn a_giant_commit_is_read_code_first_and_marked() {
     let files = row["files"].as_array().unwrap();
     assert_eq!((&row["truncated"], files.len()), (&json!(true), 62));
     assert_eq!((&files[0]["added"], &files[61]["added"]), (&json!(null), &json!(5000)));
-}
-
-#[test]
-fn nothing_in_a_repository_is_run() {
-    let sandbox = Sandbox::with_history();
-    sandbox
-        .commit("Attributes", &[(".gitattributes", "* diff=evil filter=evil\n"), ("a.c", "a\n")]);
-    let command = format!("touch {}", sandbox.path("ran").display());
-    let config = std::fs::read_to_string(sandbox.path("repo/.git/config")).unwrap();
-    let hostile = format!(
-        "[core]\nfsmonitor = {command}\npager = {command}\n[diff \"evil\"]\ntextconv = {command}\n[filter \"evil\"]\nclean = {command}\n"
-    );
-    sandbox.write("repo/.git/config", config + &hostile);
-    sandbox.scan("repo").exits(0);
-    sandbox.scan(&sandbox.url("repo")).exits(0);
-    assert!(!sandbox.path("ran").exists());
 }
 
 #[test]

@@ -103,6 +103,23 @@ fn terms_and_paths_come_from_the_configuration() {
 }
 
 #[test]
+fn a_configuration_reads_the_same_however_notepad_saved_it() {
+    let sandbox = Sandbox::with_history();
+    sandbox.commit("Débordement", &[("a.c", "a\n")]);
+    let text = "extra_terms = [\"débordement\"]\r\n";
+    let marked = format!("\u{feff}{text}");
+    let wide = |order: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(order).collect();
+    for bytes in
+        [text.into(), marked.clone().into_bytes(), wide(u16::to_le_bytes), wide(u16::to_be_bytes)]
+    {
+        sandbox.write("patchsift.toml", bytes);
+        assert_eq!(sandbox.scan("repo").exits(0).row("Débordement")["term"], "Débordement");
+    }
+    sandbox.write("patchsift.toml", b"extra_terms = [\"d\xe9bordement\"]\r\n");
+    sandbox.scan("repo").fails("line 1 is not UTF-8");
+}
+
+#[test]
 fn a_scanned_repository_cannot_configure_its_scan() {
     let sandbox = Sandbox::with_history();
     sandbox.write("repo/patchsift.toml", "exclude = [\"src\"]\n");

@@ -98,6 +98,11 @@ impl Sandbox {
         run.out
     }
 
+    /// Older versions of git do not.
+    pub fn has_reftables(&self) -> bool {
+        self.git("help --config").contains("init.defaultRefFormat")
+    }
+
     pub fn patchsift(&self, words: &str) -> Run {
         self.patchsift_with(&words.split(' ').collect::<Vec<_>>(), b"")
     }
