@@ -45,6 +45,17 @@ impl Ancestry {
         })
     }
 
+    /// How many commits have a number.
+    pub fn count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Takes back all numbers.
+    pub fn forget(&mut self) {
+        self.numbers.clear();
+        self.nodes.clear();
+    }
+
     pub fn id(&self, number: usize) -> ObjectId {
         self.nodes[number].id
     }

@@ -1,13 +1,16 @@
 //! What became of each fix upstream: its first release, its follow-ups and its reverts.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
 use globset::GlobMatcher;
 use patchsift_backport::citation::{self, MIN_HASH_DIGITS, Relation};
+use patchsift_commit::Commit;
 use patchsift_git::{History, ObjectId, Repository};
 use regex::Regex;
+use rustc_hash::FxHashMap;
 
 use crate::{Finding, FollowUp, Release};
 
@@ -33,21 +36,25 @@ fn looks_released(tag: &str) -> bool {
     RELEASE_TAG.is_match(tag) && !words.any(|word| EARLY.contains(&&*word.to_ascii_lowercase()))
 }
 
+/// Commits go by their positions in `nodes`. It holds a whole history, so it keeps little of each.
 #[derive(Default)]
 struct Graph {
     nodes: Vec<Node>,
-    positions: HashMap<ObjectId, usize>,
+    positions: FxHashMap<ObjectId, usize>,
+    /// Those of each node in turn.
+    parents: Vec<usize>,
     /// By the start of the hash that they cite.
     citers: HashMap<String, Vec<(usize, String, Relation)>>,
     by_ticket: HashMap<u32, Vec<usize>>,
     reverts_by_subject: HashMap<String, Vec<usize>>,
+    /// The subject and tickets of each commit that could be a follow-up.
+    citations: FxHashMap<usize, (String, Vec<u32>)>,
 }
 
 struct Node {
     id: ObjectId,
-    parents: Vec<ObjectId>,
-    subject: String,
-    tickets: Vec<u32>,
+    /// In [`Graph::parents`].
+    parents: Range<u32>,
     /// Its date, raised where need be to lie after its parents'.
     order: i64,
 }
@@ -101,54 +108,57 @@ impl Lineage {
                 tag: tags[tag].0.clone(),
                 order: graph.nodes[graph.positions[&tags[tag].1]].order,
             });
-            finding.follow_ups = graph.follow_ups(at);
+            finding.follow_ups = graph.follow_ups(at, &finding.subject);
         }
     }
 }
 
 impl Graph {
     fn read(repository: &Repository, tips: &[ObjectId], since: i64) -> Result<Self> {
-        let mut graph = Self::default();
+        let (mut graph, mut parent_ids) = (Self::default(), Vec::new());
         repository.walk(tips, since, |id, parents, commit| {
-            let (at, subject) = (graph.nodes.len(), commit.subject());
-            let mut tickets: Vec<u32> = Vec::new();
             if parents.len() < 2 {
-                for (hash, relation) in citation::hashes(&commit.message) {
-                    graph
-                        .citers
-                        .entry(hash[..MIN_HASH_DIGITS].into())
-                        .or_default()
-                        .push((at, hash, relation));
-                }
-                tickets.extend(citation::ticket_numbers(&commit.message));
-                tickets.sort_unstable();
-                tickets.dedup();
-                tickets
-                    .iter()
-                    .for_each(|ticket| graph.by_ticket.entry(*ticket).or_default().push(at));
-                if let Some(reverted) = citation::reverted_subject(&subject) {
-                    graph
-                        .reverts_by_subject
-                        .entry(citation::plain_subject(reverted))
-                        .or_default()
-                        .push(at);
-                }
+                graph.note_citations(graph.nodes.len(), &commit);
             }
-            graph.positions.insert(id, at);
-            graph.nodes.push(Node {
-                id,
-                parents,
-                subject,
-                tickets,
-                order: commit.committed.unwrap_or(0),
-            });
+            let first = parent_ids.len() as u32;
+            parent_ids.extend(parents);
+            let (parents, order) = (first..parent_ids.len() as u32, commit.committed.unwrap_or(0));
+            graph.nodes.push(Node { id, parents, order });
         })?;
+        graph.nodes.shrink_to_fit();
+        graph.positions = graph.nodes.iter().map(|node| node.id).zip(0..).collect();
+        let position = |id| graph.positions.get(id).copied().unwrap_or(usize::MAX);
+        graph.parents = parent_ids.iter().map(position).collect();
         graph.order_after_parents();
         Ok(graph)
     }
 
+    fn note_citations(&mut self, at: usize, commit: &Commit) {
+        let (subject, mut cites) = (commit.subject(), false);
+        for (hash, relation) in citation::hashes(&commit.message) {
+            self.citers
+                .entry(hash[..MIN_HASH_DIGITS].into())
+                .or_default()
+                .push((at, hash, relation));
+            cites = true;
+        }
+        if let Some(reverted) = citation::reverted_subject(&subject) {
+            self.reverts_by_subject.entry(citation::plain_subject(reverted)).or_default().push(at);
+            cites = true;
+        }
+        let mut tickets: Vec<u32> = citation::ticket_numbers(&commit.message).collect();
+        tickets.sort_unstable();
+        tickets.dedup();
+        tickets.iter().for_each(|ticket| self.by_ticket.entry(*ticket).or_default().push(at));
+        if cites || !tickets.is_empty() {
+            self.citations.insert(at, (subject, tickets));
+        }
+    }
+
+    /// Those that the walk reached.
     fn parents(&self, at: usize) -> impl Iterator<Item = usize> {
-        self.nodes[at].parents.iter().filter_map(|id| self.positions.get(id).copied())
+        let Range { start, end } = self.nodes[at].parents;
+        self.parents[start as usize..end as usize].iter().copied().filter(|at| *at != usize::MAX)
     }
 
     fn order_after_parents(&mut self) {
@@ -198,8 +208,8 @@ impl Graph {
     }
 
     /// Later commits that cite the fix or one of its follow-ups, or that share its ticket. Oldest first.
-    fn follow_ups(&self, fix: usize) -> Vec<FollowUp> {
-        let subject = citation::plain_subject(&self.nodes[fix].subject);
+    fn follow_ups(&self, fix: usize, subject: &str) -> Vec<FollowUp> {
+        let subject = citation::plain_subject(subject);
         let copies: HashSet<usize> = self
             .citing(fix)
             .filter(|(_, relation)| *relation == Relation::Copies)
@@ -211,7 +221,8 @@ impl Graph {
             .into_iter()
             .flatten()
             .map(|at| (*at, Relation::Reverts));
-        let tickets = self.nodes[fix].tickets.iter().map(|ticket| &self.by_ticket[ticket]);
+        let tickets = self.citations.get(&fix).into_iter().flat_map(|(_, tickets)| tickets);
+        let tickets = tickets.map(|ticket| &self.by_ticket[ticket]);
         let by_ticket =
             tickets.filter(|commits| commits.len() <= MAX_COMMITS_OF_A_TICKET).flatten();
         let mut found: Vec<(usize, Relation)> = self
@@ -229,7 +240,7 @@ impl Graph {
             found.get(next).filter(|_| follow_ups.len() < MAX_FOLLOW_UPS)
         {
             next += 1;
-            let Node { id, subject, order, .. } = &self.nodes[at];
+            let (Node { id, order, .. }, (subject, _)) = (&self.nodes[at], &self.citations[&at]);
             if *order >= self.nodes[fix].order
                 && !copies.contains(&at)
                 && subjects.insert(citation::plain_subject(subject))

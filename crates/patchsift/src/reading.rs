@@ -17,6 +17,8 @@ const LONGEST_ROUND: usize = 4096;
 /// A larger commit does not wait, but is read again.
 const LARGEST_HELD_BYTES: usize = 256 << 10;
 const ANCESTORS_AT_ONCE: usize = 1024;
+/// Beyond this, all are forgotten, and the few that are still needed are read again.
+const MOST_REMEMBERED: usize = 25_000;
 
 type Outcome = Result<Option<Commit>, Error>;
 
@@ -84,6 +86,11 @@ impl Memory {
         each: impl Fn(usize, Outcome) -> ControlFlow<()> + Sync,
     ) -> ControlFlow<()> {
         let Self { ranker, ancestry, traces, read_ahead } = self;
+        if ancestry.count() > MOST_REMEMBERED {
+            ancestry.forget();
+            traces.clear();
+            read_ahead.clear();
+        }
         let numbers: Vec<usize> = ids.iter().map(|id| ancestry.number(*id)).collect();
         let unread: Vec<ObjectId> =
             ids.iter().filter(|id| !read_ahead.contains_key(*id)).copied().collect();
