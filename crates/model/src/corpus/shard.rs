@@ -98,6 +98,8 @@ fn next_line(lines: &mut impl BufRead, wanted: bool) -> Result<Vec<u8>> {
 
 fn decode(commit: &[u8], source: Option<&[u8]>) -> Result<Commit> {
     let mut commit: Commit = serde_json::from_slice(commit)?;
+    // Outputs print a hash as it is.
+    commit.id = commit.id.filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit()));
     if let Some(source) = source {
         let excerpts: Vec<Vec<Excerpt>> = serde_json::from_slice(source)?;
         for (file, excerpts) in commit.files.iter_mut().zip(excerpts) {
