@@ -130,7 +130,9 @@ fn split_opener(opener: &[u8]) -> (String, String) {
     if let Some((old, rest)) = path::unquote(opener) {
         return (old, path::whole(rest.trim_ascii_start()));
     }
-    let opener = lossy(opener.trim_ascii_end());
+    // A file's name may be nothing but spaces.
+    let trimmed = Some(opener.trim_ascii_end()).filter(|trimmed| !trimmed.ends_with(b"/"));
+    let opener = lossy(trimmed.unwrap_or(opener));
     let spaces =
         std::iter::once(opener.len() / 2).chain(opener.match_indices(' ').map(|(at, _)| at));
     let mut splits = spaces.take(32).filter_map(|at| {

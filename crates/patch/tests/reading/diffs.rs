@@ -157,3 +157,9 @@ fn a_last_file_whose_hunks_were_deleted_is_no_cut() {
     let header = "diff --git a/b.c b/b.c\nindex 1111111..2222222 100644\n";
     assert_eq!(summary(&format!("{DIFF}{header}-- \n2.39.0\n")), summary(DIFF));
 }
+
+#[test]
+fn a_file_may_be_named_by_a_space() {
+    let empty = "diff --git a/  b/ \nnew file mode 100644\nindex 0000000..e69de29\n";
+    assert_eq!(only(format!("{empty}{DIFF}")).files[0].path, " ");
+}
