@@ -1,6 +1,7 @@
 """Runs and times programs for the benchmarks."""
 
 import contextlib
+import os
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
@@ -28,6 +29,12 @@ def seconds(*words: object) -> float:
         check=True,
     )
     return time.perf_counter() - started
+
+
+def cpu_seconds(*words: object) -> float:
+    before = os.times()
+    seconds(*words)
+    return sum(os.times()[2:4]) - sum(before[2:4])
 
 
 def best_of(runs: int, commands: Sequence[Sequence[object]]) -> list[float]:

@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import features
-from commands import best_of, git_log, output, run, seconds
+from commands import best_of, cpu_seconds, git_log, output, run
 
 BENCH = Path(__file__).resolve().parent
 Table = Iterator[Sequence[object]]
@@ -135,7 +135,7 @@ def papers(clones: list[Path], runs: int) -> Table:
                 "-j1",
                 "--bootstrap=0",
             ]
-            taken = min(seconds(*ours) for _ in range(runs))
+            taken = min(cpu_seconds(*ours) for _ in range(runs))
         pairs = [map(float, espi), (float(theirs), 1000 * taken / int(commits))]
         yield [clone.name] + [f"{a:.2f} and {b:.2f} ms, {a / b:.1f}x" for a, b in pairs]
 
